@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
 from torch_geometric.nn import DenseGraphConv, GraphConv
 
 from asdcli.arrays import Array, State
@@ -13,7 +14,6 @@ from asdcli.atlases import to_matrices
 from asdcli.classifiers.base import Inputs
 from asdcli.classifiers.gnn import Gnn
 from asdcli.networks.base import PREFIX
-from asdcli.networks.fusion import PhenotypeFusion
 
 Graphs = tuple[Tensor, Tensor, Tensor]  # node features, edge weights and phenotypes, by subject
 
@@ -27,6 +27,17 @@ def graphs(inputs: Inputs) -> Graphs:
     return first, second, third
 
 
+class StockFusion(nn.Module):
+    def __init__(self, phenotypes: int, width: int) -> None:
+        super().__init__()
+        self.extractor = nn.Sequential(nn.Linear(phenotypes, width), nn.ReLU())
+
+    def forward(self, graph: Tensor, phenotypes: Tensor) -> Tensor:
+        joined = torch.cat([graph, self.extractor(phenotypes)], dim=1)[:, None, :, None]
+        scale = joined.shape[2] ** -0.5
+        return scaled_dot_product_attention(joined, joined, joined, scale=scale).flatten(1)
+
+
 class StockNetwork(nn.Module):
     def __init__(self, settings: Gnn, example: Graphs, sparse: bool) -> None:
         super().__init__()
@@ -34,7 +45,7 @@ class StockNetwork(nn.Module):
         layer, width = GraphConv if sparse else DenseGraphConv, settings.width
         self.first, self.second = layer(example[0].shape[2], width), layer(width, width)
         self.norms = nn.ModuleList([nn.BatchNorm1d(width), nn.BatchNorm1d(width)])
-        self.fusion = PhenotypeFusion(example[2].shape[1], width)
+        self.fusion = StockFusion(example[2].shape[1], width)
         self.head = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2))
         self.pairs = (1 - torch.eye(example[0].shape[1])).nonzero().T
 

@@ -89,10 +89,10 @@ class Graphs(Forward):
         return np.abs(graph)
 
     def take_over(self) -> None:
-        """Remove the first product from `self.rest`."""
+        """Take the first product's weights from `self.rest`."""
         raise NotImplementedError
 
-    def rescorer(self, nodes: Tensor, matrices: Tensor, phenotypes: Tensor) -> Rescore:
+    def rescorer(self, edges: Tensor, phenotypes: Tensor) -> Rescore:
         raise NotImplementedError
 
     @torch.inference_mode()
@@ -104,8 +104,9 @@ class Graphs(Forward):
             batch = slice(start, start + SUBJECTS_AT_ONCE)
             matrices = torch.tensor(self.weights[batch])
             matrices = self.rest.weights(matrices) if matrices.numel() else matrices
-            nodes = self.rest.rows(torch.tensor(inputs.edges[batch]))
-            rescore = self.rescorer(nodes, matrices, torch.tensor(inputs.phenotypes[batch]))
+            rescore = self.rescorer(
+                *map(torch.tensor, (inputs.edges[batch], inputs.phenotypes[batch]))
+            )
             for place, donors in enumerate(orders[:, batch]):
                 change = in_nodes[place].change(inputs.edges, batch, donors)
                 adjacency = Adjacency(matrices, in_graph[place].change(self.weights, batch, donors))
@@ -113,32 +114,19 @@ class Graphs(Forward):
         return scores
 
 
-class Convolutions(Graphs):
-    """Projecting before aggregating is the same sum over a sixth of the columns."""
-
+class Pooled(Graphs):
     def take_over(self) -> None:
-        self.first, self.rest.first = self.rest.first, _Done()
+        self.projection = self.rest.first.projection().contiguous()
 
-    def rescorer(self, nodes: Tensor, matrices: Tensor, phenotypes: Tensor) -> Rescore:
-        to_own, to_sent = (
-            m.weight.T.contiguous() for m in (self.first.lin_root, self.first.lin_rel)
-        )
-        own, sent = nodes @ to_own + self.first.lin_rel.bias, nodes @ to_sent
+    def rescorer(self, edges: Tensor, phenotypes: Tensor) -> Rescore:
+        features = self.rest.features
+        projected = features.project(features(edges), self.projection).contiguous()
 
         def rescore(change: Change, adjacency: Adjacency) -> Tensor:
-            hidden = change.added(own, to_own).add_(adjacency @ change.added(sent, to_sent))
-            return self.rest(hidden, adjacency, phenotypes)
+            changed = change.added(projected, self.projection)
+            return self.rest.decide(self.rest.embed_projected(changed, adjacency, phenotypes))
 
         return rescore
-
-
-class Attention(Graphs):
-    def take_over(self) -> None:
-        self.to_values, self.rest.first.lin = self.rest.first.lin.weight.T, nn.Identity()
-
-    def rescorer(self, nodes: Tensor, matrices: Tensor, phenotypes: Tensor) -> Rescore:
-        values = nodes @ self.to_values
-        return lambda change, _: self.rest(change.added(values, self.to_values), None, phenotypes)
 
 
 class Regions(Graphs):
@@ -149,8 +137,8 @@ class Regions(Graphs):
         self.embedding = self.rest.embedding.data
         self.rest.embedding.data = torch.eye(self.embedding.shape[2]).repeat(self.regions, 1, 1)
 
-    def rescorer(self, nodes: Tensor, matrices: Tensor, phenotypes: Tensor) -> Rescore:
-        embedded = torch.einsum("sij,ijk->sik", nodes, self.embedding)
+    def rescorer(self, edges: Tensor, phenotypes: Tensor) -> Rescore:
+        embedded = torch.einsum("sij,ijk->sik", self.rest.rows(edges), self.embedding)
 
         def rescore(change: Change, adjacency: Adjacency) -> Tensor:
             rows, values = change.rows, change.values
@@ -171,8 +159,3 @@ class _Averaging:
         product = self.adjacency @ nn.functional.pad(factor, (0, 1), value=1.0)
         sums = product[..., -1:]
         return torch.where(sums > ISOLATED, product[..., :-1] / sums, 0)
-
-
-class _Done(nn.Module):
-    def on_expanded(self, hidden: Tensor, adjacency: Adjacency) -> Tensor:
-        return hidden

@@ -85,8 +85,8 @@ def fast_path(classifier: Classifier, under_pca: bool = False) -> type[Rescorer]
         from asdcli.importance import graphs, networks, tabnet
 
         known = {
-            Gnn: graphs.Convolutions,
-            Gat: graphs.Attention,
+            Gnn: graphs.Pooled,
+            Gat: graphs.Pooled,
             RegionGnn: graphs.Regions,
             Tabnet: tabnet.Masks,
         }

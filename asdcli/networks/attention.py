@@ -11,11 +11,14 @@ class GraphAttention(DenseGATConv):
     side is a product with a 0/1 mask, and no gradient passes through a nodes-by-nodes matrix.
     """
 
-    def expand(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
-        return nodes
+    def projection(self) -> Tensor:
+        return self.lin.weight.T
 
     def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
-        values, slope = self.lin(nodes), self.negative_slope
+        return self.propagate(nodes @ self.projection(), adjacency)
+
+    def propagate(self, projected: Tensor, adjacency: Tensor) -> Tensor:
+        values, slope = projected.contiguous(), self.negative_slope
         attention = torch.cat([self.att_dst, self.att_src]).flatten(1)
         target, source = (values @ attention.T).split(1, dim=2)
         steep = values.new_empty(len(values), values.shape[1], values.shape[1])
@@ -30,16 +33,14 @@ class GraphAttention(DenseGATConv):
 
         # The shallow side is all nodes less the steep side, so one mask serves both.
         rounded = sent.to(values.dtype)
-        messages = torch.cat([values * rounded[..., :1], values * rounded[..., 1:]], dim=2)
+        messages = [values * rounded[..., :1], values * rounded[..., 1:], rounded]
         with torch.autocast(values.device.type, enabled=False):
-            masses = (steep @ rounded).float()
+            summed = steep @ torch.cat(messages, dim=2)
+            steep_sum, counted, masses = summed.split([part.shape[2] for part in messages], dim=2)
             rest = sent[..., 1:].sum(dim=1, keepdim=True) - masses[..., 1:]
             total = received[..., :1] * masses[..., :1] + received[..., 1:] * rest
             up, down = (received / total).to(values.dtype).split(1, dim=2)
-            steep_sum, counted = (steep @ messages).chunk(2, dim=2)
             shallow_sum = rounded[..., 1:].mT @ values - counted
             return torch.addcmul(self.bias.to(values.dtype), steep_sum, up).addcmul(
                 shallow_sum, down
             )
-
-    on_expanded = forward

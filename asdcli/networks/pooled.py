@@ -6,6 +6,8 @@ from asdcli.networks.attention import GraphAttention
 from asdcli.networks.base import Network
 from asdcli.networks.fusion import PhenotypeFusion
 from asdcli.networks.graph_conv import GraphConv
+from asdcli.networks.node_features import NodeFeatures
+from asdcli.networks.normalized_max import normalized_max
 from asdcli.networks.rows import Rows
 
 Layer = GraphConv | GraphAttention
@@ -15,12 +17,17 @@ class PooledGraphNetwork(Network):
     """Two graph layers with batch normalization, max pooling, fusion, and two dense layers."""
 
     def __init__(
-        self, layer: type[Layer], rows: Rows, phenotypes: int, width: int, relu_logits: bool
+        self,
+        layer: type[Layer],
+        features: NodeFeatures,
+        phenotypes: int,
+        width: int,
+        relu_logits: bool,
     ) -> None:
         super().__init__()
-        self.rows = rows
-        self.weights = Rows(edge_of_pair(rows.regions), absent=0.0, diagonal=0.0)
-        self.first, self.second = layer(rows.regions, width), layer(width, width)
+        self.features = features
+        self.weights = Rows(edge_of_pair(features.regions), absent=0.0, diagonal=0.0)
+        self.first, self.second = layer(features.regions, width), layer(width, width)
         self.norms = nn.ModuleList([nn.BatchNorm1d(width), nn.BatchNorm1d(width)])
         self.fusion = PhenotypeFusion(phenotypes, width) if phenotypes else None
         self.head = nn.Sequential(
@@ -33,26 +40,23 @@ class PooledGraphNetwork(Network):
     def expand(self, *rows: Tensor) -> tuple[Tensor, ...]:
         edges, graph, phenotypes = rows
         adjacency = self.weights(graph.abs()) if graph.numel() else graph
-        return self.first.expand(self.rows(edges), adjacency), adjacency, phenotypes
+        return self.features(edges), adjacency, phenotypes
 
     def embed(self, nodes: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
-        nodes = self._normalize(0, self.first.on_expanded(nodes, adjacency)).relu()
+        projected = self.features.project(nodes, self.first.projection())
+        return self.embed_projected(projected, adjacency, phenotypes)
+
+    def embed_projected(self, projected: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
+        nodes = self.first.propagate(projected, adjacency)
+        nodes = self.norms[0](nodes.flatten(0, 1)).relu_().view_as(nodes)
         # The ReLU commutes with the maximum, and is far cheaper after it.
-        graph = _max_pool(self._normalize(1, self.second(nodes, adjacency))).relu().float()
+        graph = normalized_max(self.second(nodes, adjacency), self.norms[1]).relu()
         with torch.autocast(graph.device.type, enabled=False):
             return self.fusion(graph, phenotypes.float()) if self.fusion else graph
 
     def forward(self, nodes: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
-        embedding = self.embed(nodes, adjacency, phenotypes)
+        return self.decide(self.embed(nodes, adjacency, phenotypes))
+
+    def decide(self, embedding: Tensor) -> Tensor:
         with torch.autocast(embedding.device.type, enabled=False):
-            logits = self.head(embedding)
-        return logits[:, 1] - logits[:, 0]
-
-    def _normalize(self, depth: int, nodes: Tensor) -> Tensor:
-        return self.norms[depth](nodes.flatten(0, 1)).view_as(nodes)
-
-
-def _max_pool(nodes: Tensor) -> Tensor:
-    # As a channels-last image this takes torch's vectorized kernel, which `max(dim=1)` lacks.
-    image = nodes[:, None].permute(0, 3, 1, 2)
-    return nn.functional.max_pool2d(image, (1, nodes.shape[1])).flatten(1)
+            return self.head(embedding).diff()[:, 0]

@@ -10,17 +10,23 @@ class Rows(nn.Module):
 
     places: Tensor
 
-    def __init__(self, places: Array, absent: float, diagonal: float) -> None:
-        """`places` is regions by regions: the column of each pair, or -1 where it has none."""
+    def __init__(
+        self, places: Array, absent: float, diagonal: float, columns: Array | None = None
+    ) -> None:
+        """`places` is regions by regions: the column of each pair, or -1 where it has none.
+
+        With `columns`, each row has only its own row of those.
+        """
         super().__init__()
         self.regions = len(places)
         self.extras = (absent, diagonal)
-        columns = np.triu(places, k=1).max() + 1
-        places = np.where(places < 0, columns, places)
-        np.fill_diagonal(places, columns + 1)
-        self.register_buffer("places", torch.tensor(places.ravel()), persistent=False)
+        edges = np.triu(places, k=1).max() + 1
+        places = np.where(places < 0, edges, places)
+        np.fill_diagonal(places, edges + 1)
+        places = places if columns is None else np.take_along_axis(places, columns, axis=1)
+        self.register_buffer("places", torch.tensor(places), persistent=False)
 
     def forward(self, edges: Tensor) -> Tensor:
         padded = torch.cat([edges, edges.new_tensor(self.extras).expand(len(edges), 2)], dim=1)
-        matrices = padded.gather(1, self.places.expand(len(edges), -1))
-        return matrices.view(-1, self.regions, self.regions)
+        matrices = padded.gather(1, self.places.flatten().expand(len(edges), -1))
+        return matrices.view(-1, *self.places.shape)

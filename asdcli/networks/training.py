@@ -43,6 +43,8 @@ def train(
     targets = torch.tensor(autistic, dtype=torch.float32, device=place)
     optimizer = _Adam(list(network.parameters()), schedule.weight_decay)
     batches = min(-(-len(targets) // schedule.batch_size), len(targets) // 2)
+    # Reused, so that a batch stays in the processor's cache.
+    buffers = [torch.empty_like(tensor[: -(-len(targets) // batches)]) for tensor in tensors]
     losses = []
     try:
         for epoch in range(schedule.epochs):
@@ -50,7 +52,10 @@ def train(
             total = torch.zeros((), device=place)
             # Batches of even size: a last one of a single subject would break batch normalization.
             for rows in torch.randperm(len(targets), generator=shuffler).tensor_split(batches):
-                batch = [tensor.index_select(0, rows.to(place)) for tensor in tensors]
+                batch = [
+                    torch.index_select(tensor, 0, rows.to(place), out=buffer[: len(rows)])
+                    for tensor, buffer in zip(tensors, buffers, strict=True)
+                ]
                 with torch.autocast("cpu", torch.bfloat16, enabled=reduced):
                     loss = network.loss(batch, targets[rows])
                 optimizer.step(loss, rate)

@@ -1,3 +1,6 @@
+from copy import deepcopy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -12,8 +15,11 @@ from asdcli.classifiers.gnn import Gnn
 from asdcli.networks.attention import GraphAttention
 from asdcli.networks.fusion import PhenotypeFusion
 from asdcli.networks.graph_conv import GraphConv
+from asdcli.networks.node_features import NodeFeatures
+from asdcli.networks.normalized_max import normalized_max
 from asdcli.networks.rows import Rows
 from asdcli.networks.tabnet import Sparsemax, TabNet
+from benchmarks import stock_network
 
 
 @pytest.fixture(autouse=True)
@@ -28,11 +34,12 @@ def assert_same_values_and_gradients(ours, theirs, source):
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("training", [True, False])
 @pytest.mark.parametrize("spread", [1, 30])
 @pytest.mark.parametrize(
     ("dense", "sparse"), [(GraphConv, geometric.GraphConv), (GraphAttention, geometric.GATConv)]
 )
-def test_a_dense_layer_equals_torch_geometrics_sparse_one(dense, sparse, spread):
+def test_a_dense_layer_equals_torch_geometrics_sparse_one(dense, sparse, spread, training):
     nodes = (spread * torch.randn(3, 14, 9)).requires_grad_()
     adjacency = torch.rand(3, 14, 14)
     adjacency = (adjacency + adjacency.mT) * (1 - torch.eye(14))
@@ -40,15 +47,66 @@ def test_a_dense_layer_equals_torch_geometrics_sparse_one(dense, sparse, spread)
     shapes = {name: value.shape for name, value in ours.state_dict().items()}
     ours.load_state_dict({k: v.view(shapes[k]) for k, v in theirs.state_dict().items()})
     expected = theirs(nodes.flatten(0, 1), *dense_to_sparse(adjacency)).view(3, 14, 5)
-    found = ours.on_expanded(ours.expand(nodes, adjacency), adjacency)
+    found = ours.train(training)(nodes, adjacency)
     assert_same_values_and_gradients(found / spread, expected / spread, nodes)
 
 
-def test_fusion_follows_its_formula():
-    fusion, graph, phenotypes = PhenotypeFusion(3, 4), torch.rand(1, 4), torch.rand(1, 3)
+@pytest.mark.parametrize("spread", [1, 30])
+def test_fusion_follows_its_formula(spread):
+    fusion, phenotypes = PhenotypeFusion(3, 4).double(), torch.rand(1, 3).double()
+    graph = (spread * torch.rand(1, 4).double()).requires_grad_()
     joined = torch.cat([graph, fusion.extractor(phenotypes)], dim=1)
     attention = (joined.T @ joined / 8**0.5).softmax(dim=1)
-    torch.testing.assert_close(fusion(graph, phenotypes), joined @ attention.T)
+    assert_same_values_and_gradients(fusion(graph, phenotypes), joined @ attention.T, graph)
+
+
+def test_the_normalized_maximum_equals_batch_normalization_then_pooling():
+    nodes, ours = (3 * torch.randn(5, 11, 6) + 2).requires_grad_(), torch.nn.BatchNorm1d(6)
+    torch.nn.init.normal_(ours.weight)  # a negative scale picks the smallest node
+    torch.nn.init.normal_(ours.bias)
+    theirs = deepcopy(ours)
+    found = normalized_max(nodes, ours)
+    expected = theirs(nodes.flatten(0, 1)).view_as(nodes).amax(dim=1)
+    direction = torch.randn_like(found)
+    gradients = [
+        torch.autograd.grad(output, [nodes, *norm.parameters()], direction)
+        for output, norm in [(found, ours), (expected, theirs)]
+    ]
+    torch.testing.assert_close(
+        (found, gradients[0], ours.running_mean, ours.running_var),
+        (expected, gradients[1], theirs.running_mean, theirs.running_var),
+    )
+
+
+def some_places(regions, share, seed):
+    kept = np.random.default_rng(seed).random(regions * (regions - 1) // 2) < share
+    kept[0] = True
+    return np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[edge_of_pair(regions)], kept.sum()
+
+
+@pytest.mark.parametrize("absent", [0.0, -1.0])
+@pytest.mark.parametrize(("regions", "share"), [(9, 0.1), (40, 0), (40, 0.1), (40, 0.3), (40, 1)])
+def test_stored_features_project_as_the_whole_matrices_do(regions, share, absent):
+    places, count = some_places(regions, share, seed=regions)
+    edges, weights = torch.randn(3, count), torch.randn(regions, 5, requires_grad=True)
+    features = NodeFeatures(places, absent)
+    assert features.sparse == (share < 1)
+    expected = Rows(places, absent, diagonal=1.0)(edges) @ weights
+    assert_same_values_and_gradients(features.project(features(edges), weights), expected, weights)
+
+
+@pytest.mark.parametrize("share", [0.1, 1])
+def test_every_weights_gradient_equals_the_stock_networks(share):
+    places, count = some_places(30, share, seed=0)
+    whole, autistic = graphs(regions=30)
+    inputs = replace(whole, edges=whole.edges[:, :count], places=places)
+    ours, data = Gnn().build(inputs), stock_network.graphs(inputs)
+    theirs = stock_network.StockNetwork(Gnn(), data, sparse=True).with_weights(ours.state())
+    tensors, targets = ours.expand(*map(torch.tensor, Gnn().arrays(inputs))), torch.tensor(autistic)
+    ours.loss(tensors, targets.float()).backward()
+    torch.nn.functional.cross_entropy(theirs(*data), targets.long()).backward()
+    found, expected = ({k: v.grad for k, v in n.named_parameters()} for n in (ours, theirs))
+    torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-3)
 
 
 def test_eliminated_pairs_are_zero_in_the_node_features():
@@ -75,12 +133,11 @@ def test_tabnet_equals_the_librarys():
     torch.testing.assert_close(ours.loss([table], autistic.float()), expected, atol=1e-4, rtol=0)
 
 
-def graphs(count=20):
-    rng = np.random.default_rng(0)
-    edges, graph, phenotypes = (rng.random((count, width), np.float32) for width in (28, 28, 3))
-    return Inputs(edges, phenotypes, np.zeros(count), graph, edge_of_pair(8)), np.arange(
-        count
-    ) % 2 == 0
+def graphs(count=20, regions=8):
+    rng, pairs = np.random.default_rng(0), regions * (regions - 1) // 2
+    edges, graph, phenotypes = (rng.random((count, n), np.float32) for n in (pairs, pairs, 3))
+    inputs = Inputs(edges, phenotypes, np.zeros(count), graph, edge_of_pair(regions))
+    return inputs, np.arange(count) % 2 == 0
 
 
 def test_training_equals_torchs_adam_and_step_schedule():

@@ -23,13 +23,13 @@ class PooledClassifier(GraphClassifier):
         raise NotImplementedError
 
     def build(self, inputs: Inputs) -> "PooledGraphNetwork":
+        from asdcli.networks.node_features import NodeFeatures
         from asdcli.networks.pooled import PooledGraphNetwork
-        from asdcli.networks.rows import Rows
 
         assert inputs.places is not None
-        rows = Rows(inputs.places, absent=self.eliminated_value, diagonal=1.0)
+        features = NodeFeatures(inputs.places, absent=self.eliminated_value)
         phenotypes = inputs.phenotypes.shape[1]
-        return PooledGraphNetwork(self.layer(), rows, phenotypes, self.width, self.relu_logits)
+        return PooledGraphNetwork(self.layer(), features, phenotypes, self.width, self.relu_logits)
 
     def embed(self, state: State, inputs: Inputs) -> Array:
         """What the dense layers see of each subject."""
