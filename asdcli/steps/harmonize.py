@@ -1,9 +1,9 @@
-"""ComBat, fitted by neuroHarmonize and applied here, to any subjects at any sites."""
+"""ComBat, for any subjects at any sites."""
 
 import numpy as np
 import pandas as pd
 
-from asdcli import params
+from asdcli import combat, params
 from asdcli.arrays import Array, State
 from asdcli.steps.base import Step, Training, known_mean
 
@@ -35,7 +35,9 @@ class Harmonize(Step, params.Harmonize):
         state["shift"] = np.zeros((len(sites), edges.shape[1]), np.float32)
         state["scale"] = np.ones_like(state["shift"])
         if len(sites):
-            _fit_combat(state, edges[used], _centred(covariates[used], state), site_of)
+            _fit_combat(
+                state, edges, np.flatnonzero(used), _centred(covariates[used], state), site_of
+            )
         return state
 
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
@@ -79,30 +81,22 @@ def _centred(covariates: Array, state: State) -> Array:
     return np.nan_to_num(covariates - state["typical"])
 
 
-def _fit_combat(state: State, edges: Array, covariates: Array, site_of: Array) -> None:
-    from neuroHarmonize import harmonizationLearn
-
-    varies = np.zeros(edges.shape[1], bool)
+def _fit_combat(state: State, edges: Array, rows: Array, covariates: Array, site_of: Array) -> None:
+    estimable = _estimable(covariates, site_of)
+    sites, varies = [], np.zeros(edges.shape[1], bool)
     for site in range(len(state["sites"])):
-        block = edges[site_of == site]
+        block = edges[rows[site_of == site]]
         if (missing := np.isnan(block)).any():
             # The site's own mean, where it has one, leaves the estimate of its effect unbiased.
             stand_in = np.where(missing.all(axis=0), state["mean"], known_mean(block))
-            edges[site_of == site] = block = np.where(missing, stand_in, block)
+            np.copyto(block, stand_in, where=missing)
         varies |= np.ptp(block, axis=0) > CONSTANT
+        sites.append(combat.Moments.of(block, covariates[site_of == site][:, estimable]))
     if varies.sum() < 2:
         return
-    estimable = _estimable(covariates, site_of)
-    design = pd.DataFrame(covariates[:, estimable]).assign(SITE=site_of)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        model, _ = harmonizationLearn(edges if varies.all() else edges[:, varies], design)
-    state["mean"][varies] = model["stand_mean"][:, 0]
-    state["slopes"][np.ix_(estimable, varies)] = model["B_hat"][len(state["sites"]) :]
-    # A site whose scans are all alike has no variance to estimate, and is left as it is.
-    sound = np.isfinite(model["gamma_star"]) & (model["delta_star"] > 0)
-    shift = model["gamma_star"] * np.sqrt(model["var_pooled"][:, 0])
-    state["shift"][:, varies] = np.where(sound, shift, 0)
-    state["scale"][:, varies] = np.where(sound, model["delta_star"], 1) ** -0.5
+    found = combat.estimate(sites, varies)
+    state["mean"][varies], state["slopes"][np.ix_(estimable, varies)] = found.mean, found.slopes
+    state["shift"][:, varies], state["scale"][:, varies] = found.shift, found.scale
 
 
 def _estimable(covariates: Array, site_of: Array) -> Array:

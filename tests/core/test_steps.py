@@ -10,7 +10,7 @@ from sklearn.feature_selection import RFE
 from sklearn.preprocessing import RobustScaler
 from sklearn.svm import SVC
 
-from asdcli import methods
+from asdcli import combat, methods
 from asdcli.atlases import Atlas, edge_ends, to_edges
 from asdcli.cohort import is_autistic
 from asdcli.connectivity import View, edges, standardize
@@ -68,6 +68,26 @@ def test_harmonize_equals_neuroharmonize(fit_on):
     expected = harmonizationApply(values[test].astype(float), design[test], model)
     found = method.apply(fit(method, values[train], table[train]), values[test], table[test])
     np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+@given(st.lists(st.integers(3, 40), min_size=2, max_size=5), st.integers(0, 2), st.integers(0, 99))
+def test_combat_from_sums_equals_neuroharmonize_on_the_scans(sizes, covariate_count, seed):
+    rng, site = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    covariates = (rng.normal(size=(len(site), covariate_count)) + site[:, None]).astype(np.float32)
+    shift, scale = rng.normal(size=(len(sizes), 25)), rng.uniform(0.5, 2, (len(sizes), 25))
+    edges = shift[site] + scale[site] * rng.normal(size=(len(site), 25))
+    edges += covariates @ rng.normal(size=(covariate_count, 25))
+    sums = [combat.Moments.of(edges[site == k], covariates[site == k]) for k in range(len(sizes))]
+    found = combat.estimate(sums, np.ones(25, bool))
+    model, _ = harmonizationLearn(edges, pd.DataFrame(covariates).assign(SITE=site))
+    expected = combat.Estimates(
+        model["stand_mean"][:, 0],
+        model["B_hat"][len(sizes) :],
+        model["gamma_star"] * np.sqrt(model["var_pooled"].T),
+        model["delta_star"] ** -0.5,
+    )
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-8)
 
 
 def test_harmonize_leaves_unseen_and_tiny_sites_as_they_are():
