@@ -27,7 +27,7 @@ SUBJECTS, TEST_SHARE, COMPONENTS, SEED = 588, 0.2, 100, 0  # the second study's
 SLOW_COLUMNS, QUICK_COLUMNS = 30, 300  # that eli5 is timed on
 EQUAL_SHARE = 0.9  # of the columns with any drop: rounding can swap a pair of near-equal scores
 OTHERS = [("mlp", False), ("xgboost", False)]
-OTHERS += [(name, True) for name in ("linear_svm", "rbf_svm", "mlp", "xgboost")]
+OTHERS += [(name, True) for name in ("linear_svm", "rbf_svm", "mlp", "xgboost", "tabnet")]
 
 
 def linear(workload: Workload) -> Comparison:
@@ -36,10 +36,6 @@ def linear(workload: Workload) -> Comparison:
 
 def radial(workload: Workload) -> Comparison:
     return _Fold(workload).compare("rbf_svm", False, SLOW_COLUMNS)
-
-
-def tabnet(workload: Workload) -> Comparison:
-    return _Fold(workload).compare("tabnet", True, QUICK_COLUMNS)
 
 
 def other(workload: Workload) -> Comparison:
@@ -125,6 +121,7 @@ def _stock_tabnet(trial: Trial) -> Scorer:
     import torch
     from pytorch_tabnet.tab_network import TabNetNoEmbeddings
 
+    torch.set_num_threads(1)  # more would contend with the PCA's threads, and double its time
     network = TabNetNoEmbeddings(trial.inputs.edges.shape[1], 2).eval()
     weights = {key: trial.state[f"network.tabnet.{key}"] for key in network.state_dict()}
     network.load_state_dict({key: torch.tensor(values) for key, values in weights.items()})

@@ -22,7 +22,6 @@ ROWS = {
     "importance_linear": Row("eli5, linear `SVC`", 20_000, importance.linear),
     "importance_rbf": Row("eli5, RBF `SVC`", 5_000, importance.radial),
     "importance_other": Row("eli5, MLP, XGBoost and PCA", 60, importance.other),
-    "importance_tabnet": Row("eli5, TabNet under PCA", 60, importance.tabnet),
     "tangent": Row("nilearn `ConnectivityMeasure`", 10, tangent.compare),
     "end_to_end": Row("a plain script", 100, end_to_end.compare),
 }

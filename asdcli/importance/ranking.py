@@ -16,7 +16,8 @@ def auc_of_rows(scores: Array, autistic: Array) -> Array:
     keys &= -2
     keys |= autistic.astype(np.int64)
     keys.view(np.float64).sort(axis=1)
-    tied = ((keys[:, 1:] ^ keys[:, :-1]) == 1).any(axis=1)
+    flat = keys.ravel()  # quicker than by rows, and a false tie across two of them is harmless
+    tied = np.unique(np.flatnonzero((flat[1:] ^ flat[:-1]) == 1) // keys.shape[1])
     # A tie has its cases at one end. Put them at the other as well, and take the mean.
     turned = keys[tied] ^ 1
     turned.view(np.float64).sort(axis=1)

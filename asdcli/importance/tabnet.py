@@ -1,7 +1,8 @@
 """TabNet. Only its first layer reads every feature; each mask after that picks a few dozen.
 
 So a subject's masks are worked out over its candidates, the features nearest to being picked. The
-few shuffles that would let in another go through the whole network.
+few shuffles that would let in another go through the whole network. Tensors are subjects by units
+by shuffles, so that even the narrow layers vectorize.
 """
 
 from typing import Any, NamedTuple, cast
@@ -14,110 +15,132 @@ from asdcli.arrays import Array
 from asdcli.importance.networks import Forward
 from asdcli.importance.trial import Trial
 
-CANDIDATES = 128  # for each subject, over all steps
-ROWS_AT_ONCE = 4096
+# Candidates beyond the most that any subject picks. Under PCA one edge moves the features less.
+SPARE, SPARE_UNDER_PCA = 40, 4
+SHUFFLES_AT_ONCE = 64
 
 
-class Attender(NamedTuple):
-    """One step's logits, before the prior: attention @ slopes + offsets."""
+class Affine(NamedTuple):
+    """Either part is shared by the subjects, or is each one's own."""
 
-    slopes: Tensor
+    matrix: Tensor
     offsets: Tensor
 
-    def __call__(self, attention: Tensor) -> Tensor:
-        return (attention @ self.slopes).add_(self.offsets)
+    @classmethod
+    def of(cls, layer: Any) -> "Affine":
+        """A linear layer, with the batch normalization that follows it."""
+        norm = layer.bn.bn
+        offsets = norm.bias - norm.running_mean * _scale(norm)
+        return cls(_scale(norm)[:, None] * layer.fc.weight, offsets[:, None])
 
-    def on(self, picks: Tensor) -> "Attender":
-        return Attender(self.slopes.T[picks].mT.contiguous(), self.offsets[0, picks][:, None])
+    def __call__(self, values: Tensor) -> Tensor:
+        return torch.bmm(self.matrix.expand(len(values), -1, -1), values).add_(self.offsets)
+
+
+class Stage(NamedTuple):
+    """A step's two wide layers: to the mask's logits, and from the masked features."""
+
+    attend: Affine
+    read: Affine
+
+    def on(self, picks: Tensor) -> "Stage":
+        attend = Affine(self.attend.matrix[picks], self.attend.offsets[picks])
+        return Stage(attend, self.read._replace(matrix=self.read.matrix.T[picks].mT.contiguous()))
 
 
 class Passage(NamedTuple):
-    """Subjects by shuffles. The lists have an entry for each step."""
+    """The lists have an entry for each step."""
 
     log_odds: Tensor
     attention: list[Tensor]
-    bars: list[Tensor]  # the logit that a feature which no earlier step picked has to pass
+    thresholds: list[Tensor]
 
 
 class Masks(Forward):
-    rest: Any  # the library's network, less its one wide layer
-
     @torch.inference_mode()
     def __init__(self, trial: Trial) -> None:
         super().__init__(trial)
-        self.block = max(1, ROWS_AT_ONCE // trial.subjects)
-        self.rest = cast(Any, self.classifier.restore(trial.state, trial.inputs).tabnet)
-        encoder = self.rest.encoder
-        self.first = encoder.initial_splitter.shared.glu_layers[0].fc.weight.T.contiguous()
-        for transformer in (encoder.initial_splitter, *encoder.feat_transformers):
-            transformer.shared.glu_layers[0].fc = nn.Identity()  # they all share `first`
-        for module in encoder.modules():
-            if hasattr(module, "virtual_batch_size"):  # outside training it only costs time
-                module.virtual_batch_size = 2**31
-        table = encoder.initial_bn(torch.tensor(trial.inputs.table))
-        self.scale, self.mapped = _scale(encoder.initial_bn), (table @ self.first)[:, None]
-        self.attenders = [
-            Attender(step.fc.weight.T * _scale(step.bn.bn), step.bn.bn(torch.zeros_like(table[:1])))
-            for step in encoder.att_transformers
+        self.tabnet = cast(Any, self.network.tabnet)
+        encoder = self.tabnet.encoder
+        layers = [
+            [Affine.of(layer) for layer in (*each.shared.glu_layers, *each.specifics.glu_layers)]
+            for each in (encoder.initial_splitter, *encoder.feat_transformers)
         ]
-        self.steepest = [attend.slopes.norm(dim=0).max() for attend in self.attenders]
+        (self.first, *reads), self.narrow = (own[0] for own in layers), [own[1:] for own in layers]
+        self.stages = list(map(Stage, map(Affine.of, encoder.att_transformers), reads))
+        table = encoder.initial_bn(torch.tensor(trial.inputs.table))[..., None]
+        self.scale, self.mapped = _scale(encoder.initial_bn), self.first(table)
+        self.unshuffled = self._pass(self.mapped.clone(), table, self.stages, None)
 
-        self.unshuffled = self._pass(self.mapped, table[:, None], self.first, self.attenders)
-        steps = zip(self.attenders, self.unshuffled.attention, strict=True)
-        logits = torch.stack([attend(attention[:, 0]) for attend, attention in steps])
-        nearness = (logits - torch.stack(self.unshuffled.bars)).amax(dim=0)
-        features = table.shape[1]
-        count = min(CANDIDATES, features) if trial.projection is None else features
+        steps = zip(self.stages, self.unshuffled.attention, strict=True)
+        logits = torch.stack([stage.attend(attention) for stage, attention in steps])
+        nearness = (logits - torch.stack(self._bars(self.unshuffled))).amax(dim=0)[..., 0]
+        spare = SPARE if trial.projection is None else SPARE_UNDER_PCA
+        count = min(int((nearness > 0).sum(dim=1).max()) + spare, table.shape[1])
         self.picks = nearness.topk(count).indices.sort().values
-        others = logits.scatter_(2, self.picks.expand(len(logits), -1, -1), -torch.inf)
+        others = logits.scatter_(2, self.picks.expand(len(logits), -1, -1)[..., None], -torch.inf)
         self.runner_up = others.amax(dim=2, keepdim=True)
-        self.table = table.gather(1, self.picks)[:, None]
-        self.narrowed = self.first[self.picks], [step.on(self.picks) for step in self.attenders]
+        self.steepest = [stage.attend.matrix.norm(dim=1).max() for stage in self.stages]
+        self.table = table.gather(1, self.picks[..., None])
+        self.narrowed = [stage.on(self.picks) for stage in self.stages]
 
     @torch.inference_mode()
     def singly(self, columns: slice, values: Array) -> Array:
-        changes = torch.from_numpy((values - self.trial.by_column[columns]).T)[..., None]
+        changes = torch.from_numpy((values - self.trial.by_column[columns]).T.copy())[:, None]
+        # Features by columns: what a unit change in each column does to the normalized table.
         if self.trial.projection is None:
-            changes = changes * self.scale[columns, None]
-            on_table = self.picks[:, None] == torch.arange(columns.start, columns.stop)[:, None]
-            on_mapped = self.first[columns]
+            directions = torch.zeros(len(self.scale), len(values))
+            directions.diagonal(-columns.start).copy_(self.scale[columns])
+            on_mapped = self.first.matrix[:, columns] * self.scale[columns]
         else:
-            axes = torch.tensor(self.trial.projection[columns])
-            on_table = nn.functional.pad(axes, (0, len(self.scale) - axes.shape[1])) * self.scale
-            on_mapped = on_table @ self.first
-        mapped, table = self.mapped + changes * on_mapped, self.table + changes * on_table
-        passage = self._pass(mapped, table, *self.narrowed)
-        scores = passage.log_odds.numpy().T.astype(np.float64)
-        self.fill(scores, self._overtaken(passage).numpy().T, columns, values)
+            axes = torch.tensor(self.trial.projection[columns]).T
+            directions = nn.functional.pad(axes, (0, 0, 0, len(self.scale) - len(axes)))
+            directions = (directions * self.scale[:, None]).contiguous()
+            on_mapped = self.first.matrix @ directions
+        scores, overtaken = np.empty(values.shape), np.empty(values.shape, bool)
+        for start in range(0, len(values), SHUFFLES_AT_ONCE):
+            part = slice(start, start + SHUFFLES_AT_ONCE)
+            mapped = (changes[..., part] * on_mapped[:, part]).add_(self.mapped)
+            table = nn.functional.embedding(self.picks, directions[:, part])
+            table.mul_(changes[..., part]).add_(self.table)
+            passage = self._pass(mapped, table, self.narrowed, self.unshuffled)
+            scores[part], overtaken[part] = passage.log_odds.T, self._overtaken(passage).T
+        self.fill(scores, overtaken, columns, values)
         return scores
 
     def _pass(
-        self, mapped: Tensor, table: Tensor, first: Tensor, attenders: list[Attender]
+        self, mapped: Tensor, table: Tensor, stages: list[Stage], near: Passage | None
     ) -> Passage:
-        encoder, shape = self.rest.encoder, (*mapped.shape[:2], -1)
-        hidden = encoder.initial_splitter(mapped.flatten(0, 1)).view(shape)
-        prior, decision, attention, bars = table.new_ones(()), table.new_zeros(()), [], []
-        for step, attend in enumerate(attenders):
-            attention.append(hidden[..., encoder.n_d :])
-            logits = attend(attention[-1]).mul_(prior)
-            threshold = _sparsemax_threshold(logits)
-            bars.append(threshold[..., 0] / encoder.gamma**step)
-            mask = logits.sub_(threshold).relu_()
+        encoder, hidden = self.tabnet.encoder, _gated(mapped, self.narrow[0])
+        prior, decision, attention, thresholds = table.new_ones(()), table.new_zeros(()), [], []
+        for step, stage in enumerate(stages):
+            attention.append(hidden[:, encoder.n_d :])
+            logits = stage.attend(attention[-1]).mul_(prior)
+            mask, threshold = _sparsemax(logits, near.thresholds[step] if near else None)
+            thresholds.append(threshold)
             prior = (encoder.gamma - mask).mul_(prior)
-            mapped = mask.mul_(table) @ first
-            hidden = encoder.feat_transformers[step](mapped.flatten(0, 1)).view(shape)
-            decision = decision + hidden[..., : encoder.n_d].relu()
-        return Passage(self.rest.final_mapping(decision).diff()[..., 0], attention, bars)
+            hidden = _gated(stage.read(mask.mul_(table)), self.narrow[step + 1])
+            decision = decision + hidden[:, : encoder.n_d].relu()
+        readout = self.tabnet.final_mapping.weight.diff(dim=0).T  # it has no bias
+        return Passage((decision * readout).sum(dim=1), attention, thresholds)
+
+    def _bars(self, passage: Passage) -> list[Tensor]:
+        """The logit that a feature which no earlier step picked has to pass."""
+        return [
+            each / self.tabnet.encoder.gamma**step for step, each in enumerate(passage.thresholds)
+        ]
 
     def _overtaken(self, passage: Passage) -> Tensor:
         """Where a feature that is no candidate passes a bar. A bound clears most cases unseen."""
         overtaken = torch.zeros(passage.log_odds.shape, dtype=torch.bool)
-        for step, attend in enumerate(self.attenders):
-            attention, bar = passage.attention[step], passage.bars[step]
-            drift = (attention - self.unshuffled.attention[step]).norm(dim=2) * self.steepest[step]
-            doubtful = ((self.runner_up[step] + drift > bar) & ~overtaken).nonzero(as_tuple=True)
-            others = attend(attention[doubtful]).scatter_(1, self.picks[doubtful[0]], -torch.inf)
-            overtaken[doubtful] = others.amax(dim=1) > bar[doubtful]
+        for step, bar in enumerate(self._bars(passage)):
+            attention, (matrix, offsets) = passage.attention[step], self.stages[step].attend
+            drift = (attention - self.unshuffled.attention[step]).square_().sum(1, keepdim=True)
+            reach = drift.sqrt_().mul_(self.steepest[step]).add_(self.runner_up[step])
+            doubtful = ((reach > bar)[:, 0] & ~overtaken).nonzero(as_tuple=True)
+            others = torch.addmm(offsets.T, attention.mT[doubtful], matrix.T)
+            others.scatter_(1, self.picks[doubtful[0]], -torch.inf)
+            overtaken[doubtful] = others.amax(dim=1) > bar[:, 0][doubtful]
         return overtaken
 
 
@@ -125,7 +148,30 @@ def _scale(norm: Any) -> Tensor:
     return norm.weight / (norm.running_var + norm.eps).sqrt()
 
 
-def _sparsemax_threshold(logits: Tensor) -> Tensor:
-    falling = torch.from_numpy(np.sort(logits.numpy())).flip(-1)  # far quicker than torch's sort
-    ranks = torch.arange(1, logits.shape[-1] + 1, dtype=logits.dtype)
-    return falling.cumsum_(-1).sub_(1).div_(ranks).amax(dim=-1, keepdim=True)
+def _gated(mapped: Tensor, layers: list[Affine]) -> Tensor:
+    """A feature transformer, from its first layer's output on."""
+    value, gate = mapped.chunk(2, dim=1)
+    hidden = value * gate.sigmoid_()
+    for layer in layers:
+        value, gate = layer(hidden).chunk(2, dim=1)
+        hidden.addcmul_(value, gate.sigmoid_()).mul_(0.5**0.5)
+    return hidden
+
+
+def _sparsemax(logits: Tensor, guess: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The mask and its threshold, by Newton's method, which is exact once the support stays put.
+
+    The first step ends at or below the answer, and the others only rise.
+    """
+    top = logits.amax(dim=1, keepdim=True)
+    threshold, support = (
+        top - 1 if guess is None else torch.where(guess < top, guess, top - 1),
+        None,
+    )
+    while True:
+        mask = (logits - threshold).relu_()
+        before, support = support, mask.sign().sum(dim=1, keepdim=True)
+        if before is not None and torch.equal(support, before):
+            return mask, threshold
+        step = (mask.sum(dim=1, keepdim=True) - 1) / support.clamp(min=1)
+        threshold = threshold + (step if before is None else step.relu_())

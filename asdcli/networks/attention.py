@@ -34,7 +34,7 @@ class GraphAttention(DenseGATConv):
         # The shallow side is all nodes less the steep side, so one mask serves both.
         rounded = sent.to(values.dtype)
         messages = [values * rounded[..., :1], values * rounded[..., 1:], rounded]
-        with torch.autocast(values.device.type, enabled=False):
+        with torch.autocast("cpu", enabled=False):
             summed = steep @ torch.cat(messages, dim=2)
             steep_sum, counted, masses = summed.split([part.shape[2] for part in messages], dim=2)
             rest = sent[..., 1:].sum(dim=1, keepdim=True) - masses[..., 1:]

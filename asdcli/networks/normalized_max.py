@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 
-def normalized_max(nodes: Tensor, norm: nn.BatchNorm1d) -> Tensor:
+def normalized_max(nodes: Tensor, norm: nn.Module) -> Tensor:
     if norm.training:
         return _InTraining.apply(nodes, norm.weight, norm.bias, norm)
     return _max_pool(norm(nodes.flatten(0, 1)).view_as(nodes))[0].float()

@@ -51,12 +51,12 @@ class PooledGraphNetwork(Network):
         nodes = self.norms[0](nodes.flatten(0, 1)).relu_().view_as(nodes)
         # The ReLU commutes with the maximum, and is far cheaper after it.
         graph = normalized_max(self.second(nodes, adjacency), self.norms[1]).relu()
-        with torch.autocast(graph.device.type, enabled=False):
+        with torch.autocast("cpu", enabled=False):
             return self.fusion(graph, phenotypes.float()) if self.fusion else graph
 
     def forward(self, nodes: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
         return self.decide(self.embed(nodes, adjacency, phenotypes))
 
     def decide(self, embedding: Tensor) -> Tensor:
-        with torch.autocast(embedding.device.type, enabled=False):
+        with torch.autocast("cpu", enabled=False):
             return self.head(embedding).diff()[:, 0]

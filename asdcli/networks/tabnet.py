@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from asdcli.networks.base import Network
 
-LIKELY_SUPPORT = 128
+LIKELY_SUPPORT = 32
 
 
 class TabNet(Network):
@@ -21,8 +21,6 @@ class TabNet(Network):
             n_steps=steps,
             group_attention_matrix=torch.empty(features, 0),  # only its length is used here
         )
-        for attention in self.tabnet.encoder.att_transformers:
-            attention.selector = Sparsemax()
         for norm in self.modules():
             if isinstance(norm, nn.BatchNorm1d):
                 # At the library's 0.02 the running statistics lag a small cohort's few updates.
@@ -38,31 +36,38 @@ class TabNet(Network):
         return error + self.sparsity * entropy
 
     def _decide(self, table: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The library's forward pass, less a product with a features-by-features identity."""
+        """The library's forward pass, less a product with a features-by-features identity.
+
+        A mask is nearly all zeros, so it is held as its largest values and their places.
+        """
         encoder = self.tabnet.encoder
         table = encoder.initial_bn(table)
         hidden = encoder.initial_splitter(table)
-        prior, decision, masks = table.new_ones(()), table.new_zeros(()), []
-        for attend, transform in zip(
-            encoder.att_transformers, encoder.feat_transformers, strict=True
-        ):
-            masks.append(attend(prior, hidden[:, encoder.n_d :]))
-            prior = prior * (encoder.gamma - masks[-1])
-            hidden = transform(masks[-1] * table)
+        # A feature's prior is γ to the power of the step, times what earlier masks left of it.
+        left, decision, masks = torch.ones_like(table), table.new_zeros(()), []
+        stages = zip(encoder.att_transformers, encoder.feat_transformers, strict=True)
+        for step, (attend, transform) in enumerate(stages):
+            logits = attend.bn(attend.fc(hidden[:, encoder.n_d :]))
+            mask, places = sparsemax(logits * left if step else logits, encoder.gamma**step)
+            left = left.scatter(1, places, left.gather(1, places) * (1 - mask / encoder.gamma))
+            masked = torch.zeros_like(table).scatter_(1, places, mask * table.gather(1, places))
+            hidden = transform(masked)
             decision = decision + hidden[:, : encoder.n_d].relu()
+            masks.append(mask)
         logits = self.tabnet.final_mapping(decision)
         return logits[:, 1] - logits[:, 0], masks
 
 
-class Sparsemax(nn.Module):
-    """The nearest point of the simplex, max(z - τ, 0). Finding τ needs only the largest entries."""
+def sparsemax(logits: Tensor, gain: float) -> tuple[Tensor, Tensor]:
+    """The simplex's nearest point to z = gain × logits, max(z - τ, 0), which is mostly zeros.
 
-    def forward(self, logits: Tensor) -> Tensor:
-        count = min(LIKELY_SUPPORT, logits.shape[1])
-        while True:
-            top, places = logits.topk(count, dim=1)
-            ranks = torch.arange(1, count + 1, device=logits.device)
-            threshold = ((top.cumsum(dim=1) - 1) / ranks).max(dim=1, keepdim=True).values
-            if count == logits.shape[1] or not (top[:, -1:] > threshold).any():
-                return torch.zeros_like(logits).scatter(1, places, (top - threshold).relu())
-            count = min(4 * count, logits.shape[1])
+    Gives its largest values and their places. Finding τ needs no others.
+    """
+    count = min(LIKELY_SUPPORT, logits.shape[1])
+    while True:
+        top, places = logits.topk(count, dim=1)
+        top, ranks = gain * top, torch.arange(1, count + 1, device=logits.device)
+        threshold = ((top.cumsum(dim=1) - 1) / ranks).max(dim=1, keepdim=True).values
+        if count == logits.shape[1] or not (top[:, -1:] > threshold).any():
+            return (top - threshold).relu(), places
+        count = min(4 * count, logits.shape[1])

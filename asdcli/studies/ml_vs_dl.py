@@ -21,7 +21,7 @@ CLASSIFIERS: dict[str, Settings] = {
         "settings": {"trees": 100},
         "grid": {"depth": [2, 4], "learning_rate": [0.05, 0.2]},
     },
-    "tabnet": {"grid": {"width": [8, 16], "sparsity": [0.001, 0.02]}, "repeats": 2},
+    "tabnet": {"grid": {"width": [8, 16], "sparsity": [0.001, 0.02]}},
     "mlp": {},
 }
 COMPONENTS = (None, 30, 50, 100, 200, 300)

@@ -103,9 +103,10 @@ def test_every_imaging_recipe_learns_the_planted_signal(name):
     cohort, data = simulated(subjects=400, sites=2, effect=1.5)
     recipe = quick(name, keep=100, calibration="none", phenotypes=[])
     (fold,) = make_folds(data.table, split(scheme="holdout", test_share=0.3), 0).outer
-    model = Job(recipe, recipe.views(cohort), data, Runtime(bfloat16=True)).fit(fold).model
-    scores = model.score(*data.subjects(fold.test))
-    assert auc(data.autistic[fold.test], scores) > 0.7
+    # One TabNet fit's AUC has an SD of 0.045, whether the seed or only the rounding changes.
+    runtimes = [Runtime(seed, bfloat16=True) for seed in range(8 if name == "tabnet" else 1)]
+    outcomes = [Job(recipe, recipe.views(cohort), data, each).run(fold) for each in runtimes]
+    assert np.mean([auc(data.autistic[fold.test], each.scores) for each in outcomes]) > 0.7
     np.testing.assert_allclose(model.score(*data.subjects(fold.test[5:6])), scores[5:6], atol=1e-4)
 
 

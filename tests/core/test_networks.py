@@ -11,14 +11,16 @@ from torch_geometric.utils import dense_to_sparse
 
 from asdcli.atlases import edge_of_pair, to_matrices
 from asdcli.classifiers.base import Inputs, Runtime
+from asdcli.classifiers.gat import Gat
 from asdcli.classifiers.gnn import Gnn
+from asdcli.classifiers.region_gnn import RegionGnn
 from asdcli.networks.attention import GraphAttention
 from asdcli.networks.fusion import PhenotypeFusion
 from asdcli.networks.graph_conv import GraphConv
 from asdcli.networks.node_features import NodeFeatures
 from asdcli.networks.normalized_max import normalized_max
 from asdcli.networks.rows import Rows
-from asdcli.networks.tabnet import Sparsemax, TabNet
+from asdcli.networks.tabnet import TabNet, sparsemax
 from benchmarks import stock_network
 
 
@@ -121,16 +123,18 @@ def test_eliminated_pairs_are_zero_in_the_node_features():
 @pytest.mark.parametrize("spread", [0.001, 1])
 def test_sparsemax_equals_the_librarys_however_wide_the_support(spread):
     logits = (spread * torch.randn(6, 700, dtype=torch.float64)).requires_grad_()
-    assert_same_values_and_gradients(Sparsemax()(logits), LibrarySparsemax()(logits * 1), logits)
+    values, places = sparsemax(logits, gain=1.3)
+    found = torch.zeros_like(logits).scatter(1, places, values)
+    assert_same_values_and_gradients(found, LibrarySparsemax()(1.3 * logits), logits)
 
 
 def test_tabnet_equals_the_librarys():
     ours, theirs = TabNet(40, 8, 3, sparsity=0.1), TabNetNoEmbeddings(40, 2)
     theirs.load_state_dict(ours.tabnet.state_dict())
-    table, autistic = torch.randn(32, 40), torch.arange(32) % 2
+    table, autistic = torch.randn(32, 40, requires_grad=True), torch.arange(32) % 2
     logits, mask_loss = theirs(table)
     expected = torch.nn.functional.cross_entropy(logits, autistic) - 0.1 * mask_loss
-    torch.testing.assert_close(ours.loss([table], autistic.float()), expected, atol=1e-4, rtol=0)
+    assert_same_values_and_gradients(ours.loss([table], autistic.float()), expected, table)
 
 
 def graphs(count=20, regions=8):
@@ -138,6 +142,18 @@ def graphs(count=20, regions=8):
     edges, graph, phenotypes = (rng.random((count, n), np.float32) for n in (pairs, pairs, 3))
     inputs = Inputs(edges, phenotypes, np.zeros(count), graph, edge_of_pair(regions))
     return inputs, np.arange(count) % 2 == 0
+
+
+@pytest.mark.parametrize("classifier", [Gnn(), Gat(), RegionGnn()])
+def test_a_graph_network_leaves_no_tensor_behind_on_another_device(classifier):
+    """Torch's `meta` device refuses a processor's tensors, as a GPU does."""
+    places, count = some_places(30, 0.1, seed=0)
+    whole, autistic = graphs(regions=30)
+    inputs = replace(whole, edges=whole.edges[:, :count], places=places)
+    network = classifier.build(inputs).to("meta")
+    tensors = network.expand(*(torch.tensor(a, device="meta") for a in classifier.arrays(inputs)))
+    network.loss(tensors, torch.tensor(autistic, device="meta").float()).backward()
+    assert {weight.grad.device.type for weight in network.parameters()} == {"meta"}
 
 
 def test_training_equals_torchs_adam_and_step_schedule():

@@ -174,10 +174,11 @@ def test_auc_of_rows_counts_ties_as_scikit_learn_does(rest, case, control):
     assert_same(auc_of_rows(np.array(rows), autistic), [roc_auc_score(autistic, r) for r in rows])
 
 
-@pytest.mark.parametrize("candidates", [2, 20, 60])
-def test_tabnet_is_exact_however_few_features_it_keeps_in_view(candidates, monkeypatch):
-    monkeypatch.setattr(tabnet, "CANDIDATES", candidates)
-    trial = make_trial(create("tabnet"), phenotypes=2, width=120)
+@pytest.mark.parametrize("pca", [False, True])
+@pytest.mark.parametrize("spare", [-2, 0, 60])
+def test_tabnet_is_exact_however_few_features_it_keeps_in_view(spare, pca, monkeypatch):
+    monkeypatch.setattr(tabnet, "SPARE_UNDER_PCA" if pca else "SPARE", spare)
+    trial = make_trial(create("tabnet"), pca, phenotypes=2, width=120)
     values, columns = np.random.default_rng(1).permuted(trial.by_column, axis=1), slice(0, 120)
     in_full = Forward(trial).singly(columns, values)
     np.testing.assert_allclose(tabnet.Masks(trial).singly(columns, values), in_full, atol=1e-4)
