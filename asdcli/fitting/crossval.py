@@ -20,9 +20,6 @@ from asdcli.model import Model, Preparation
 from asdcli.phenotypes import fit_encoding
 from asdcli.recipes import Recipe
 
-COPIES_IN_MEMORY = 4  # of a training set's features, at the peak of a fit
-KERNELS_IN_MEMORY = 4
-
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -91,8 +88,7 @@ class Job:
     @property
     def peak_bytes(self) -> float:
         chains = self.recipe.choose(self.recipe.choices()[0]).chains(self.views)
-        features = sum(self.data.features[view].nbytes for view, _ in chains)
-        return COPIES_IN_MEMORY * features + KERNELS_IN_MEMORY * 8 * len(self.data.table) ** 2
+        return self.data.peak_bytes(view for view, _ in chains)
 
 
 def predictions(

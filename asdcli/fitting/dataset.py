@@ -1,5 +1,6 @@
 """A cohort with its features, handed out only a set of rows at a time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +11,9 @@ from asdcli.atlases import Atlas
 from asdcli.cohort import is_autistic
 from asdcli.connectivity import View
 from asdcli.model import Features
+
+# Steps work on a view at a time, some in double precision. Then the views are joined.
+COPIES_OF_ONE_VIEW, COPIES_OF_ALL, KERNELS = 4, 2, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,12 @@ class Dataset:
     def subjects(self, rows: Array) -> tuple[Features, pd.DataFrame]:
         """What a model needs to score these subjects."""
         return _Rows(self.features, rows), self.blind(rows)
+
+    def peak_bytes(self, views: Iterable[View]) -> float:
+        """About the most that fitting on these views holds, beyond the features that all share."""
+        sizes = [self.features[view].nbytes for view in views]
+        features = max(COPIES_OF_ONE_VIEW * max(sizes, default=0), COPIES_OF_ALL * sum(sizes))
+        return features + KERNELS * 8 * len(self.table) ** 2
 
     def with_diagnoses(self, diagnoses: Array) -> "Dataset":
         return replace(self, table=self.table.assign(diagnosis=diagnoses))

@@ -15,8 +15,6 @@ from asdcli.params import Compute
 from asdcli.recipes import Recipe
 from asdcli.steps.base import Step
 
-COPIES_IN_MEMORY = 14  # of a view's features: neuroHarmonize keeps seven in double precision
-
 
 @dataclass(frozen=True, eq=False)
 class Need:
@@ -55,9 +53,9 @@ def fit_missing(
         if not all(map(project.store.find, need.keys)):
             batches.setdefault(need.keys[0], {})[need.keys[-1]] = need
     tasks = [list(batch.values()) for batch in batches.values()]
-    largest = max((project.data.features[task[0].view].nbytes for task in tasks), default=0)
+    largest = max((project.data.peak_bytes([task[0].view]) for task in tasks), default=0)
     fit = partial(_fit_and_save, project.data, project.store, folder.resolve())
-    list(run_tasks(fit, tasks, label, compute, task_bytes=COPIES_IN_MEMORY * largest))
+    list(run_tasks(fit, tasks, label, compute, task_bytes=largest))
     return {folder / key for need in wanted for key in need.keys}
 
 
