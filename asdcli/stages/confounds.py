@@ -50,11 +50,12 @@ def run(plan: Plan) -> None:
 
 def _baselines(project: Project) -> pd.DataFrame:
     table, folds, tables = project.cohort.table, project.folds.outer, []
-    for name, phenotypes in BASELINES.items():
-        if table[phenotypes].notna().any(axis=None):
-            written = {"phenotypes": phenotypes, "classifier": Logistic().name}
-            job = project.job(recipes.parse(written, name))
-            tables.append(predictions(name, table, folds, [job.run(fold) for fold in folds]))
+    # A baseline with nothing to go on would only enlarge Holm's family. One stands for chance.
+    varying = [name for name, columns in BASELINES.items() if table[columns].nunique().max() > 1]
+    for name in varying or ["site_only"]:
+        written = {"phenotypes": BASELINES[name], "classifier": Logistic().name}
+        job = project.job(recipes.parse(written, name))
+        tables.append(predictions(name, table, folds, [job.run(fold) for fold in folds]))
     return pd.concat(tables)
 
 

@@ -60,6 +60,13 @@ def test_an_awkward_cohort_is_scored_whole(scans, tmp_path, name):
     assert table.groupby("model")["subject"].nunique().to_dict() == dict.fromkeys(MODELS, 50)
 
 
+def test_only_baselines_with_something_to_go_on_are_fitted(scans, tmp_path):
+    data = cohort(scans, tmp_path / "data", lambda table: table.assign(site="A", motion=np.nan))
+    finished(tmp_path, data | {"models": ["linear_svm"]}, "report")
+    baselines = pd.read_csv(tmp_path / "project/data/confounds/predictions.csv")
+    assert set(baselines["model"]) == {"phenotypes_only"}
+
+
 def test_site_scheme_tests_each_site_in_its_own_fold(scans, tmp_path):
     data = cohort(scans, tmp_path / "data", AWKWARD["a site of one, and one with one diagnosis"])
     table = finished(tmp_path, BRIEF | data | {"split.scheme": "site"})
