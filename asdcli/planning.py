@@ -71,6 +71,8 @@ def write_plans(params: Params, outside_inputs: str) -> None:
                 "code": fingerprint.code(f"asdcli.stages.{stage}", *modules),
                 "inputs": outside_inputs if stage == "ingest" else None,
             }
+            if stage in ("train", "leakage") and any(r.classifier.takes_gpu for r in used.values()):
+                content["device"] = params.compute.device  # a GPU rounds differently
             write_json(_path(stage, name), content)
 
 

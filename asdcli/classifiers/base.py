@@ -52,6 +52,7 @@ class Classifier(Method):
     needs_regions: ClassVar[bool] = False  # one view of one atlas, whose edges are not mixed
     graph_settings: ClassVar[tuple[str, ...]] = ()  # those that `graph_kind` depends on
     holds_subjects: ClassVar[bool] = False  # its state has training subjects' features in it
+    takes_gpu: ClassVar[bool] = False
 
     def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
         """Plain arrays. One named `loss`, by epoch, becomes the report's training curve."""

@@ -46,6 +46,7 @@ def both(*recipes):
         ({"evaluate.prevalence": 0.1}, {"evaluate"}),
         ({"validate.sex": "male"}, {"validate"}),
         ({"compute.workers": 2}, {"compute"}),
+        ({"compute.device": "cpu"}, {"compute", "train/rfe_gnn"}),
     ],
 )
 def test_a_setting_reaches_only_the_stages_that_use_it(tmp_path, changes, touched):
