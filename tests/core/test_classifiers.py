@@ -105,9 +105,11 @@ def test_every_imaging_recipe_learns_the_planted_signal(name):
     (fold,) = make_folds(data.table, split(scheme="holdout", test_share=0.3), 0).outer
     # One TabNet fit's AUC has an SD of 0.045, whether the seed or only the rounding changes.
     runtimes = [Runtime(seed, bfloat16=True) for seed in range(8 if name == "tabnet" else 1)]
-    outcomes = [Job(recipe, recipe.views(cohort), data, each).run(fold) for each in runtimes]
-    assert np.mean([auc(data.autistic[fold.test], each.scores) for each in outcomes]) > 0.7
-    np.testing.assert_allclose(model.score(*data.subjects(fold.test[5:6])), scores[5:6], atol=1e-4)
+    models = [Job(recipe, recipe.views(cohort), data, each).fit(fold).model for each in runtimes]
+    scores = [model.score(*data.subjects(fold.test)) for model in models]
+    assert np.mean([auc(data.autistic[fold.test], each) for each in scores]) > 0.7
+    alone = models[0].score(*data.subjects(fold.test[5:6]))
+    np.testing.assert_allclose(alone, scores[0][5:6], atol=1e-4)
 
 
 def test_a_grid_chooses_by_the_inner_folds_among_step_and_classifier_settings():
