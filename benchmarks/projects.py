@@ -19,13 +19,18 @@ from asdcli.errors import InputError
 from asdcli.sources import abide1, download
 
 SAMPLING_S = 0.2
+HEADING = "| Name | Wall, s | Processor, s | Peak memory, GB |\n|---|---:|---:|---:|"
 
 
 class Cost(NamedTuple):
-    stage: str
+    name: str
     seconds: float
     processor_seconds: float
     peak_bytes: int
+
+    def markdown(self) -> str:
+        times = f"{self.seconds:.2f} | {self.processor_seconds:.2f}"
+        return f"| {self.name} | {times} | {self.peak_bytes / 1e9:.2f} |"
 
 
 def defaults() -> params.Params:
@@ -70,12 +75,12 @@ def run_stages(folder: Path, only: Collection[str] | None = None) -> Iterator[Co
             for arguments in (
                 [[name, model] for model in models] if "foreach" in stage else [[name]]
             ):
-                yield _measured(folder, arguments)
+                command = [sys.executable, "-m", "asdcli.stages", *arguments]
+                yield measured("@".join(arguments), command, folder)
 
 
-def _measured(folder: Path, arguments: list[str]) -> Cost:
-    command, start, peak = [sys.executable, "-m", "asdcli.stages", *arguments], time.monotonic(), 0
-    before = _children_seconds()
+def measured(name: str, command: list[str], folder: Path) -> Cost:
+    start, peak, before = time.monotonic(), 0, _children_seconds()
     with TemporaryFile("w+") as log:
         with psutil.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
             while process.poll() is None:
@@ -84,9 +89,8 @@ def _measured(folder: Path, arguments: list[str]) -> Cost:
                     process.wait(SAMPLING_S)
         if process.returncode:
             log.seek(0)
-            status = f"{' '.join(arguments)} ended with status {process.returncode}"
-            raise InputError(f"{status}:\n{log.read()}")
-    return Cost("@".join(arguments), time.monotonic() - start, _children_seconds() - before, peak)
+            raise InputError(f"{name} ended with status {process.returncode}:\n{log.read()}")
+    return Cost(name, time.monotonic() - start, _children_seconds() - before, peak)
 
 
 def _children_seconds() -> float:

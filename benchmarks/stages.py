@@ -24,13 +24,13 @@ def main() -> None:
     if changes["data.source"] == "abide1" and not projects.has_abide():
         raise InputError("nilearn's data folder lacks ABIDE I, and benchmarks download nothing")
     with projects.temporary(changes) as folder:
-        print("| Stage | Wall, s | Processor, s | Peak memory, GB |\n|---|---:|---:|---:|")
+        print(projects.HEADING)
         costs = []
         for cost in projects.run_stages(folder):
             costs.append(cost)
-            _print(cost)
+            print(cost.markdown(), flush=True)
     _, seconds, processor_seconds, peaks = zip(*costs, strict=True)
-    _print(projects.Cost("all", sum(seconds), sum(processor_seconds), max(peaks)))
+    print(projects.Cost("all", sum(seconds), sum(processor_seconds), max(peaks)).markdown())
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -41,11 +41,6 @@ def _setting(text: str) -> tuple[str, Any]:
     except YAMLError:
         pass
     raise argparse.ArgumentTypeError(f"expected KEY=VALUE with a YAML value, not {text!r}")
-
-
-def _print(cost: projects.Cost) -> None:
-    times = f"{cost.seconds:.1f} | {cost.processor_seconds:.1f}"
-    print(f"| {cost.stage} | {times} | {cost.peak_bytes / 1e9:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from asdcli.importance.shuffling import Shuffler
 from asdcli.steps.rfe import Rfe
 from asdcli.steps.tangent import Tangent
 from benchmarks import __main__ as command
-from benchmarks import gnn, importance, projects, stages, tangent, timing, workload
+from benchmarks import commands, gnn, importance, projects, stages, tangent, timing, workload
 
 SMALL = {
     "data.simulated.subjects": 40,
@@ -76,10 +76,18 @@ def test_the_command_prints_json_or_markdown_and_fails_on_a_difference(small, mo
         run(True, "tangnet")
 
 
+def test_the_timed_image_is_one_that_extract_takes(tmp_path):
+    commands.write_images(tmp_path, voxel_mm=12, volumes=20)
+    cost = commands.run(commands.EXTRACT, "", tmp_path)
+    (series,) = tmp_path.glob("data/cohort/*.tsv")
+    assert np.loadtxt(series, skiprows=1).shape == (20, commands.REGIONS)
+    assert cost.processor_seconds > 0
+
+
 def test_stages_are_measured_and_bad_requests_are_refused(monkeypatch, tmp_path):
     with projects.temporary({}) as folder:
         (cost,) = projects.run_stages(folder, ["plan"])
-        assert cost.stage == "plan" and cost.seconds > 0 and cost.peak_bytes > 0
+        assert cost.name == "plan" and cost.seconds > 0 and cost.peak_bytes > 0
         with pytest.raises(InputError, match="split ended with status 2"):
             list(projects.run_stages(folder, ["split"]))
     monkeypatch.setenv("NILEARN_DATA", str(tmp_path))
