@@ -35,7 +35,7 @@ def _sections(runs: dict[str, Run]) -> list[Section]:
 _SVM = recipe("svm", "", 2500)
 STUDY = Study(
     title="An audit of common leaks",
-    minutes=8,
+    minutes=7,
     runs={
         "folds": {
             "split": {"repeats": 4},  # twenty 80/20 splits to pick the best of

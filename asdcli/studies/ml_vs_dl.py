@@ -162,7 +162,7 @@ def _importance(run: Run, components: int | None) -> list[Block]:
 
 STUDY = Study(
     title="Classical against deep classifiers",
-    minutes=17,
+    minutes=30,
     runs={
         "folds": {
             "validate": {"sex": "male", "eyes": "open", "min_age": 5, "max_age": 40},
