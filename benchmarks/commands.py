@@ -26,15 +26,15 @@ def main() -> None:
 
 
 def costs() -> Iterator[projects.Cost]:
-    cohort = layout.INGEST / "simulated"
+    cohort, model = layout.INGEST / "simulated", layout.MODELS / "multiview"
     for subjects in SUBJECTS:
         with projects.temporary(PROJECT | {"data.simulated.subjects": subjects}) as folder:
             run("dvc repro", "", folder)
             for command in (
                 f"asdcli check {cohort}",
-                f"asdcli predict {cohort} --output scores.csv",
-                f"asdcli predict {cohort} --output scores.csv --explain",
-                f"asdcli evaluate {cohort}",
+                f"asdcli predict {cohort} --model {model} -o scores.csv",
+                f"asdcli predict {cohort} --model {model} -o scores.csv --explain",
+                f"asdcli evaluate {cohort} --model {model}",
                 "asdcli lockbox",
                 "dvc repro",
             ):
