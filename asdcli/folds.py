@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array
-from asdcli.cohort import CATEGORIES, read_own_csv
+from asdcli.cohort import CATEGORIES, CONTROL, read_own_csv
 from asdcli.errors import InputError
 from asdcli.files import write_csv
 from asdcli.params import Split
@@ -121,17 +121,18 @@ def _test_sets(table: pd.DataFrame, split: Split, rng: np.random.Generator) -> l
 
 
 def deal(table: pd.DataFrame, shares: list[float], rng: np.random.Generator) -> Array:
-    """Give each subject a part, stratified by diagnosis and site, with groups kept whole.
+    """Give each subject a part, stratified by diagnosis, with groups kept whole.
 
-    Groups are lined up by stratum and dealt to whichever part is furthest below its share, so a
-    stratum too small to reach every part is made up for by the next.
+    Groups are lined up by diagnosis and dealt to whichever part is furthest below its share.
+    Stratifying by site too would copy each site's chance share of cases from a test set into its
+    training set, and site would then predict even random diagnoses.
     """
     group_of, names = pd.factorize(table["group"])
     sizes = np.bincount(group_of)
     firsts = table.iloc[np.unique(group_of, return_index=True)[1]]
-    strata = [pd.factorize(firsts[column], sort=True)[0] for column in ("site", "diagnosis")]
+    is_control = (firsts["diagnosis"] == CONTROL).to_numpy()
     counts, total, parts = [0] * len(shares), 0, np.empty(len(names), int)
-    for group in np.lexsort([rng.random(len(names)), -sizes, *strata]).tolist():
+    for group in np.lexsort([rng.random(len(names)), -sizes, is_control]).tolist():
         total += int(sizes[group])
         deficits = [share * total - count for share, count in zip(shares, counts, strict=True)]
         parts[group] = part = deficits.index(max(deficits))

@@ -20,9 +20,8 @@ def test_kfold_tests_everyone_once_a_repeat_and_is_stratified(count, sites, fold
     for repeat in (made.outer[:folds], made.outer[folds:]):
         assert sorted(np.concatenate([fold.test for fold in repeat])) == list(range(count))
         tested = pd.concat(table.iloc[fold.test].assign(fold=fold.number) for fold in repeat)
-        for strata in (["diagnosis"], ["diagnosis", "site"]):
-            counts = tested.groupby([*strata, "fold"]).size().unstack(fill_value=0)
-            assert (counts.max(axis=1) - counts.min(axis=1)).max() <= 1
+        counts = tested.groupby(["diagnosis", "fold"]).size().unstack(fill_value=0)
+        assert (counts.max(axis=1) - counts.min(axis=1)).max() <= 1
 
 
 @given(st.sampled_from(["kfold", "holdout", "site"]), st.integers(0, 99))

@@ -144,8 +144,7 @@ def _steps(run: Run, recipe: Recipe) -> tuple[Step, ...]:
 
 def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
     scheme, folds = run.params.split.scheme, run.folds["fold"].nunique()
-    strata = "site and diagnosis" if run.has_sites else "diagnosis"
-    stratified = f", stratified by {strata}" if scheme in ("kfold", "holdout") else ""
+    stratified = ", stratified by diagnosis" if scheme in ("kfold", "holdout") else ""
     yield f"Models were tested by {run.split}{stratified}."
     if run.people["group"].duplicated().any():
         yield "Scans of one person or family stayed on one side of every split."
