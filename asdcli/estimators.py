@@ -12,14 +12,16 @@ from pydantic import TypeAdapter
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from asdcli import methods, params, scaffold
+from asdcli import params
+from asdcli._util import methods
 from asdcli.arrays import Array
 from asdcli.classifiers import base
-from asdcli.cohort import AUTISM, NUMBERS, TEXT
-from asdcli.connectivity import Kind, View, edges
+from asdcli.cohort.scans import Scan
+from asdcli.cohort.table import NUMBERS, TEXT
+from asdcli.connectivity.views import Kind, View, edges
 from asdcli.errors import InputError
-from asdcli.phenotypes import Phenotype, encode, fit_encoding
-from asdcli.scans import Scan
+from asdcli.model.phenotypes import Phenotype, encode, fit_encoding
+from asdcli.project import scaffold
 from asdcli.steps.base import Step, Training
 
 PHENOTYPES = [name for name in (*TEXT, *NUMBERS) if name != "diagnosis"]
@@ -82,8 +84,8 @@ class StepTransformer(TransformerMixin, BaseEstimator):
         if y is None and (self.name == "rfe" or fit_on == "controls"):
             raise InputError(f"{self.name} needs the diagnoses as y")
         values = _edges(X, step.takes_missing)
-        autistic = np.zeros(len(values), bool) if y is None else _autistic(np.asarray(y))
-        self.state_ = step.fit(values, Training(_table(X), autistic))
+        cases = np.zeros(len(values), bool) if y is None else _cases(np.asarray(y))
+        self.state_ = step.fit(values, Training(_table(X), cases))
         self.step_, self.edges_in_ = step, values.shape[1]
         return self
 
@@ -174,10 +176,10 @@ def _like(X: Any, values: Array) -> Any:
     return pd.concat([kept, pd.DataFrame(values, X.index).add_prefix("edge")], axis=1)
 
 
-def _autistic(y: Array) -> Array:
-    autistic = (y == AUTISM) if y.dtype.kind in "OUS" else (y == 1)
-    if not autistic.any() or not set(y[~autistic].tolist()) <= {"control", 0}:
+def _cases(y: Array) -> Array:
+    cases = (y == "autism") if y.dtype.kind in "OUS" else (y == 1)
+    if not cases.any() or not set(y[~cases].tolist()) <= {"control", 0}:
         raise InputError(
             "expected y to be 'autism' or 'control', or 1 for autism and 0 for control"
         )
-    return autistic
+    return cases

@@ -7,7 +7,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.errors import reported
 from benchmarks import projects
 

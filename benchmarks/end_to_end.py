@@ -10,13 +10,13 @@ from neuroHarmonize import harmonizationApply, harmonizationLearn
 from nilearn.connectome import ConnectivityMeasure
 from sklearn.svm import SVC
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.arrays import Array
-from asdcli.atlases import column_of_pair, to_edges
+from asdcli.atlases.edges import column_of_pair, to_edges
 from asdcli.classifiers.base import Inputs
-from asdcli.cohort import read_own_csv
-from asdcli.connectivity import standardize
-from asdcli.phenotypes import encode, fit_encoding
+from asdcli.cohort.table import read_own_csv
+from asdcli.connectivity.views import standardize
+from asdcli.model.phenotypes import encode, fit_encoding
 from benchmarks import gnn, importance, projects, rfe
 from benchmarks.stock_network import StockNetwork, graphs
 from benchmarks.timing import Comparison, once, timed
@@ -74,15 +74,15 @@ class _Script:
 
     def run(self, groups: int) -> Array:
         """The SVM's scores on the fold's test subjects."""
-        autistic, train, test = self.workload.project.data.autistic, self.fold.train, self.fold.test
+        cases, train, test = self.workload.project.data.cases, self.fold.train, self.fold.test
         views = self.part("reading and connectivity", self.connectivity, times=1)
         pearson, partial = self.part("ComBat", lambda: [self.harmonized(view) for view in views])
         selector = rfe.stock(self.workload.settings.select)
-        self.part("RFE", lambda: selector.fit(pearson[train], autistic[train]))
+        self.part("RFE", lambda: selector.fit(pearson[train], cases[train]))
         edges = selector.transform(pearson)
-        machine = self.part("SVM", lambda: SVC(kernel="linear").fit(edges[train], autistic[train]))
+        machine = self.part("SVM", lambda: SVC(kernel="linear").fit(edges[train], cases[train]))
         score = machine.decision_function
-        _, eli5_s = importance.by_eli5(score, edges[test], autistic[test], ELI5_COLUMNS)
+        _, eli5_s = importance.by_eli5(score, edges[test], cases[test], ELI5_COLUMNS)
         self.seconds["SVM importance"] = eli5_s * self.folds
         self.network(edges[train], partial[train], selector.get_support(indices=True), groups)
         return score(edges[test])
@@ -114,7 +114,7 @@ class _Script:
         places = column_of_pair(self.workload.project.cohort.atlases["cc200"].size, kept)
         phenotypes = encode(encoding, table, recipe.phenotypes)
         data = graphs(Inputs(edges, phenotypes, table["age"].to_numpy(), partial, places))
-        autistic = self.workload.project.data.autistic[self.fold.train]
+        cases = self.workload.project.data.cases[self.fold.train]
 
         def importance_s(sparse: bool) -> float:
             """A pass over the test subjects for each group; the shuffling itself is left out."""
@@ -123,9 +123,9 @@ class _Script:
             return batch_s / gnn.SPARSE_BATCH * len(self.fold.test) * groups * self.folds
 
         epochs = classifier.epochs * self.folds
-        self.seconds["GNN"] = gnn.sparse_epoch_s(classifier, data, autistic) * epochs
+        self.seconds["GNN"] = gnn.sparse_epoch_s(classifier, data, cases) * epochs
         self.seconds["GNN importance"] = importance_s(sparse=True)
-        _, epoch_s = gnn.dense_epochs(classifier, data, autistic, DENSE_EPOCHS, None, runtime.seed)
+        _, epoch_s = gnn.dense_epochs(classifier, data, cases, DENSE_EPOCHS, None, runtime.seed)
         self.dense_s = epoch_s * epochs + importance_s(sparse=False)
 
 

@@ -6,11 +6,11 @@ import joblib
 import numpy as np
 import torch
 
+from asdcli._util.parallel import run_tasks
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gnn import Gnn
-from asdcli.networks.training import has_bfloat16
-from asdcli.parallel import run_tasks
+from asdcli.classifiers.networks.training import has_bfloat16
 from benchmarks.stock_network import Graphs, StockNetwork, graphs
 from benchmarks.timing import Comparison, once, timed
 from benchmarks.workload import Workload
@@ -27,16 +27,16 @@ def sparse(workload: Workload) -> Comparison:
     classifier, runtime = setting(workload)
     fold = workload.project.folds.outer[0]
     train, test = workload.inputs(workload.recipe("rfe_gnn"), fold.train, fold.test)
-    autistic = workload.project.data.autistic[fold.train]
-    _fit(_brief(classifier), runtime, (train, autistic))  # the libraries' first-call costs
-    state, fit_s = timed(lambda: _fit(classifier, runtime, (train, autistic)))
+    cases = workload.project.data.cases[fold.train]
+    _fit(_brief(classifier), runtime, (train, cases))  # the libraries' first-call costs
+    state, fit_s = timed(lambda: _fit(classifier, runtime, (train, cases)))
     difference = _score_difference(classifier, state, test, sparse=True)
     return Comparison(
         fit_s / classifier.epochs,
-        sparse_epoch_s(classifier, graphs(train), autistic),
+        sparse_epoch_s(classifier, graphs(train), cases),
         difference < SCORE_TOLERANCE,
         f"with the same weights, scores differ by {difference:.0e}",
-        f"An epoch on {len(autistic):,} subjects. Ours is a fit of {classifier.epochs} epochs "
+        f"An epoch on {len(cases):,} subjects. Ours is a fit of {classifier.epochs} epochs "
         f"({fit_s:.1f} s, {_precision(runtime)}) divided by that number; the peer is scaled from "
         f"a batch of {SPARSE_BATCH} graphs.",
     )
@@ -44,9 +44,9 @@ def sparse(workload: Workload) -> Comparison:
 
 def dense(workload: Workload) -> Comparison:
     classifier, runtime = setting(workload)
-    folds, autistic = workload.project.folds.outer, workload.project.data.autistic
+    folds, cases = workload.project.folds.outer, workload.project.data.cases
     inputs = [workload.inputs(workload.recipe("rfe_gnn"), f.train, f.test) for f in folds]
-    tasks = [(train, autistic[f.train]) for (train, _), f in zip(inputs, folds, strict=True)]
+    tasks = [(train, cases[f.train]) for (train, _), f in zip(inputs, folds, strict=True)]
 
     def cross_validate(fitted: Gnn) -> list[State]:
         return list(run_tasks(partial(_fit, fitted, runtime), tasks, "Training"))
@@ -78,26 +78,26 @@ def setting(workload: Workload) -> tuple[Gnn, Runtime]:
     return classifier, Runtime(bfloat16=workload.settings.train.bfloat16)
 
 
-def sparse_epoch_s(classifier: Gnn, data: Graphs, autistic: Array) -> float:
+def sparse_epoch_s(classifier: Gnn, data: Graphs, cases: Array) -> float:
     network = StockNetwork(classifier, data, sparse=True)
     optimizer, batch = network.optimizer(), torch.arange(SPARSE_BATCH)
-    network.epoch(optimizer, data, autistic, [batch[:2]])
-    _, batch_s = timed(lambda: network.epoch(optimizer, data, autistic, [batch]))
-    return batch_s * len(autistic) / SPARSE_BATCH
+    network.epoch(optimizer, data, cases, [batch[:2]])
+    _, batch_s = timed(lambda: network.epoch(optimizer, data, cases, [batch]))
+    return batch_s * len(cases) / SPARSE_BATCH
 
 
 def dense_epochs(
-    classifier: Gnn, data: Graphs, autistic: Array, epochs: int, start: State | None, seed: int
+    classifier: Gnn, data: Graphs, cases: Array, epochs: int, start: State | None, seed: int
 ) -> tuple[Array, float]:
     """Each epoch's loss, and the median time of one."""
     network = StockNetwork(classifier, data, sparse=False)
     optimizer = (network.with_weights(start) if start else network).optimizer()
-    shuffler, count = torch.Generator().manual_seed(seed), len(autistic)
+    shuffler, count = torch.Generator().manual_seed(seed), len(cases)
 
     def epoch() -> float:
         order = torch.randperm(count, generator=shuffler)
         batches = order.tensor_split(-(-count // classifier.batch_size))
-        return network.epoch(optimizer, data, autistic, batches)
+        return network.epoch(optimizer, data, cases, batches)
 
     losses, seconds = np.transpose([once(epoch) for _ in range(epochs)])
     return losses, float(np.median(seconds))

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
-from asdcli import methods
+from asdcli._util import methods
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Classifier, Inputs, Runtime
 from asdcli.classifiers.xgboost import Xgboost
@@ -54,25 +54,25 @@ def other(workload: Workload) -> Comparison:
     )
 
 
-def by_eli5(score: Scorer, edges: Array, autistic: Array, columns: int) -> tuple[Array, float]:
+def by_eli5(score: Scorer, edges: Array, cases: Array, columns: int) -> tuple[Array, float]:
     """The drops of the first columns, and the time that all would take."""
 
     def auc(shuffled: Array, truth: Array) -> float:
         return roc_auc_score(truth, score(shuffled))
 
     (_, (drops,)), seconds = once(
-        lambda: get_score_importances(auc, edges, autistic, 1, range(columns), SEED)
+        lambda: get_score_importances(auc, edges, cases, 1, range(columns), SEED)
     )
     return drops, seconds * (edges.shape[1] + 1) / (columns + 1)
 
 
 class _Fold:
     def __init__(self, workload: Workload) -> None:
-        autistic = workload.project.data.autistic
-        rows = np.random.default_rng(SEED).permutation(len(autistic))[:SUBJECTS]
+        cases = workload.project.data.cases
+        rows = np.random.default_rng(SEED).permutation(len(cases))[:SUBJECTS]
         test, train = np.split(rows, [round(TEST_SHARE * len(rows))])
         self.train, self.test = workload.inputs(workload.recipe("second_study"), train, test)
-        self.trained_on, self.tested_on = autistic[train], autistic[test]
+        self.trained_on, self.tested_on = cases[train], cases[test]
 
     def compare(self, name: str, under_pca: bool, columns: int) -> Comparison:
         train, test, edges, pca = self.train, self.test, self.test.edges, None
@@ -101,20 +101,20 @@ class _Fold:
         )
 
 
-def _stock(trial: Trial, train: Inputs, autistic: Array) -> Scorer:
+def _stock(trial: Trial, train: Inputs, cases: Array) -> Scorer:
     """The library's own estimator, with the same fit as the trial's."""
     classifier = trial.classifier
     if isinstance(classifier, Xgboost):
-        booster = classifier.booster(train, autistic, Runtime(SEED))
+        booster = classifier.booster(train, cases, Runtime(SEED))
         booster.set_param({"nthread": 0})
         return booster.inplace_predict
     if classifier.name == "tabnet":
         return _stock_tabnet(trial)
     if classifier.name == "mlp":
-        network = MLPClassifier(random_state=SEED).fit(train.edges, autistic)
+        network = MLPClassifier(random_state=SEED).fit(train.edges, cases)
         return lambda table: network.predict_proba(table)[:, 1]
     kernel = classifier.name.removesuffix("_svm")
-    return SVC(kernel=kernel).fit(train.edges, autistic).decision_function
+    return SVC(kernel=kernel).fit(train.edges, cases).decision_function
 
 
 def _stock_tabnet(trial: Trial) -> Scorer:

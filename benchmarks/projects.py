@@ -13,10 +13,12 @@ import pandas as pd
 import psutil
 from ruamel.yaml import YAML
 
-from asdcli import layout, params, scaffold
-from asdcli.atlases import BUILT_IN
+from asdcli import params
+from asdcli._util import download, layout
+from asdcli.atlases.catalogue import BUILT_IN
 from asdcli.errors import InputError
-from asdcli.sources import abide1, download
+from asdcli.inputs.sources import abide1
+from asdcli.project import scaffold
 
 SAMPLING_S = 0.2
 HEADING = "| Name | Wall, s | Processor, s | Peak memory, GB |\n|---|---:|---:|---:|"

@@ -22,11 +22,11 @@ def compare(workload: Workload) -> Comparison:
     fold, data = workload.project.folds.outer[0], workload.project.data
     recipe, settings = workload.recipe("linear_svm"), workload.settings.select
     inputs, _ = workload.inputs(replace(recipe, steps=recipe.steps[:-1]), fold.train, fold.test)
-    edges, autistic = inputs.edges, data.autistic[fold.train]
+    edges, cases = inputs.edges, data.cases[fold.train]
 
-    step, training = Rfe(**settings.model_dump()), Training(data.blind(fold.train), autistic)
+    step, training = Rfe(**settings.model_dump()), Training(data.blind(fold.train), cases)
     ours, ours_s = timed(lambda: step.kept(step.fit(edges, training)))
-    peer, peer_s = timed(lambda: stock(settings).fit(edges, autistic).get_support(indices=True))
+    peer, peer_s = timed(lambda: stock(settings).fit(edges, cases).get_support(indices=True))
     return Comparison(
         ours_s,
         peer_s,

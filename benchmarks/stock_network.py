@@ -10,10 +10,10 @@ from torch.nn.functional import scaled_dot_product_attention
 from torch_geometric.nn import DenseGraphConv, GraphConv
 
 from asdcli.arrays import Array, State
-from asdcli.atlases import to_matrices
+from asdcli.atlases.edges import to_matrices
 from asdcli.classifiers.base import Inputs
 from asdcli.classifiers.gnn import Gnn
-from asdcli.networks.base import PREFIX
+from asdcli.classifiers.networks.base import PREFIX
 
 Graphs = tuple[Tensor, Tensor, Tensor]  # node features, edge weights and phenotypes, by subject
 
@@ -69,11 +69,11 @@ class StockNetwork(nn.Module):
         return torch.optim.Adam(self.parameters(), rate, weight_decay=decay)
 
     def epoch(
-        self, optimizer: torch.optim.Adam, data: Graphs, autistic: Array, batches: Sequence[Tensor]
+        self, optimizer: torch.optim.Adam, data: Graphs, cases: Array, batches: Sequence[Tensor]
     ) -> float:
         """Train on these batches of rows, and return their mean loss."""
         self.train()
-        targets, total = torch.from_numpy(autistic).long(), 0.0
+        targets, total = torch.from_numpy(cases).long(), 0.0
         for rows in batches:
             optimizer.zero_grad()
             loss = nn.functional.cross_entropy(self(*(part[rows] for part in data)), targets[rows])

@@ -4,11 +4,11 @@ import numpy as np
 from nilearn.connectome import ConnectivityMeasure
 from threadpoolctl import threadpool_limits
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.arrays import Array
-from asdcli.atlases import to_edges
-from asdcli.connectivity import View, edges, standardize
-from asdcli.scans import ScanStore
+from asdcli.atlases.edges import to_edges
+from asdcli.cohort.scans import ScanStore
+from asdcli.connectivity.views import View, edges, standardize
 from asdcli.steps.base import Training
 from asdcli.steps.tangent import Tangent
 from benchmarks.timing import Comparison, timed
@@ -23,7 +23,7 @@ def compare(workload: Workload) -> Comparison:
     rows = np.flatnonzero([not store[place].empty.any() for place in data.table["scan"]])
     rows = np.random.default_rng(0).permutation(rows)[:SUBJECTS]
     scans = [store[place] for place in data.table["scan"].iloc[rows]]
-    training, step = Training(data.blind(rows), data.autistic[rows]), Tangent()
+    training, step = Training(data.blind(rows), data.cases[rows]), Tangent()
 
     def run() -> Array:
         shrunk = np.array([edges(scan, View("cc200", "tangent")) for scan in scans])

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from asdcli import layout, params, recipes
+from asdcli import params
+from asdcli._util import layout
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
 from asdcli.fitting.project import Project
 from asdcli.fitting.steps import prepare
-from asdcli.sources import abide1
+from asdcli.inputs.sources import abide1
+from asdcli.model import recipes
 from benchmarks import projects
 
 SIMULATED = {"data.simulated.subjects": 1035, "data.simulated.sites": 20}
@@ -39,8 +41,8 @@ class Workload:
     def inputs(self, recipe: recipes.Recipe, train: Array, test: Array) -> tuple[Inputs, Inputs]:
         """Both sets' inputs, with the recipe's steps fitted on the first."""
         data = self.project.data
-        preparation, inputs = prepare(recipe, recipe.views(self.project.cohort), data, train)
-        return inputs, preparation.inputs(*data.subjects(test))
+        model, inputs = prepare(recipe, recipe.views(self.project.cohort), data, train)
+        return inputs, model.inputs(*data.subjects(test))
 
 
 def at_abide_size() -> AbstractContextManager[Workload]:

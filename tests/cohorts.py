@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from asdcli import params, recipes
-from asdcli.atlases import built_in
-from asdcli.cohort import NUMBERS, TEXT, Cohort
-from asdcli.connectivity import edges
+from asdcli import params
+from asdcli.atlases.catalogue import built_in
+from asdcli.cohort.table import NUMBERS, TEXT, Cohort
+from asdcli.connectivity.views import edges
 from asdcli.fitting.dataset import Dataset
-from asdcli.readers.series import read_scan
-from asdcli.sources.simulated import write_cohort
+from asdcli.inputs.series import read_scan
+from asdcli.inputs.sources.simulated import write_cohort
+from asdcli.model import recipes
 
-DEFAULTS = params.load(Path(__file__).parent.parent / "params.yaml")
+DEFAULTS = params.Params()
 # Enough training to learn, and no more.
 QUICK = {"epochs": 25, "trees": 60}
 
@@ -26,11 +27,12 @@ def people(count, sites=3, seed=0, **columns):
     site = [f"site{number}" for number in rng.integers(sites, size=count)]
     table = {
         "subject": ids,
+        "person": ids,
         "group": ids,
         "cohort": "first",
         "site": site,
         "institution": site,
-        "diagnosis": rng.permutation(np.resize(["autism", "control"], count)),
+        "diagnosis": rng.permutation(np.resize(["case", "control"], count)),
         "age": rng.uniform(7, 40, count),
         "sex": rng.choice(["male", "female"], count),
         "motion": rng.uniform(0.05, 0.4, count),
@@ -59,7 +61,13 @@ def simulated(**changes):
         scans = [
             read_scan(folder / f"{each}_rois_ho.1D", atlases["ho"]) for each in table["subject"]
         ]
-    table = table.assign(group=table["subject"], institution=table["site"], cohort="first")
+    table = table.assign(
+        diagnosis=table["diagnosis"].replace("autism", "case"),
+        person=table["subject"],
+        group=table["subject"],
+        institution=table["site"],
+        cohort="first",
+    )
     cohort = Cohort(table, table[:0], atlases, "simulated", "simulated", True, "")
     return cohort, Dataset(table, atlases, Views(scans, table["tr"]))
 

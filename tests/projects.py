@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from asdcli import scaffold
 from asdcli.params import read_yaml
-from asdcli.planning import Plan
+from asdcli.project import scaffold
+from asdcli.project.planning import Plan
 
 ROOT = Path(__file__).resolve().parent.parent
 TINY = {

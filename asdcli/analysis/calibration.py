@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from asdcli.analysis.metrics import by_model
-from asdcli.cohort import is_autistic
+from asdcli.cohort.table import is_case
 
 BINS = 10
 SUBJECTS_PER_BIN = 50  # smaller cohorts get fewer bins, since a small bin is mostly noise
@@ -14,7 +14,7 @@ def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
     """Per model and bin of about equal size: the mean probability, and the share with autism."""
     found = []
     for model, rows in by_model(predictions):
-        probability, y = rows["probability"].to_numpy(), is_autistic(rows)
+        probability, y = rows["probability"].to_numpy(), is_case(rows)
         subjects = rows["subject"].nunique()
         bins = int(np.clip(subjects // SUBJECTS_PER_BIN, 2, BINS))
         place = np.searchsorted(np.quantile(probability, np.arange(1, bins) / bins), probability)

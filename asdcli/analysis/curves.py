@@ -5,7 +5,7 @@ import pandas as pd
 
 from asdcli.analysis.metrics import THRESHOLD, by_model, fold_numbers
 from asdcli.arrays import Array
-from asdcli.cohort import AUTISM, CONTROL, is_autistic
+from asdcli.cohort.table import CASE, CONTROL, is_case
 
 RATES = np.linspace(0, 1, 101)
 
@@ -14,7 +14,7 @@ def roc(predictions: pd.DataFrame) -> pd.DataFrame:
     """True positive rates at fixed false positive rates, averaged over folds by size."""
     found = []
     for model, rows in by_model(predictions):
-        y, score, fold = is_autistic(rows), rows["score"].to_numpy(), fold_numbers(rows)
+        y, score, fold = is_case(rows), rows["score"].to_numpy(), fold_numbers(rows)
         folds = [fold == number for number in range(fold.max() + 1)]
         folds = [inside for inside in folds if 0 < y[inside].mean() < 1]
         if folds:
@@ -29,9 +29,9 @@ def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
     """Subjects by diagnosis and prediction, per repeat."""
     found = []
     for model, rows in by_model(predictions):
-        y, called = is_autistic(rows), rows["probability"].to_numpy() > THRESHOLD
+        y, called = is_case(rows), rows["probability"].to_numpy() > THRESHOLD
         counts = np.bincount(2 * ~y + ~called, minlength=4) / rows["repeat"].nunique()
-        cells = [(actual, said) for actual in (AUTISM, CONTROL) for said in (AUTISM, CONTROL)]
+        cells = [(actual, said) for actual in (CASE, CONTROL) for said in (CASE, CONTROL)]
         found += [(model, *cell, round(n, 1)) for cell, n in zip(cells, counts, strict=True)]
     return pd.DataFrame(found, columns=["model", "diagnosis", "prediction", "subjects"])
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from asdcli._util.files import write_csv
 from asdcli.analysis import calibration, curves
 from asdcli.analysis.comparisons import BASELINES, compare, permutation_p
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.analysis.metrics import summarize
 from asdcli.analysis.subsets import score_subsets
 from asdcli.arrays import Array
-from asdcli.cohort import read_own_csv
-from asdcli.files import write_csv
+from asdcli.cohort.table import read_own_csv
 from asdcli.params import Evaluate
 
 TEXT = ("model", "against", "kind", "subset")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array
-from asdcli.cohort import is_autistic
+from asdcli.cohort.table import is_case
 
 METRICS = (
     "accuracy",
@@ -58,14 +58,6 @@ class Metric:
         return self.sides * self.weights * (self.terms - centre)
 
 
-def auc(y: Array, score: Array) -> float:
-    """The chance that an autistic subject outscores a control; NaN without both."""
-    y = np.asarray(y, bool)
-    if y.all() or not y.any():
-        return np.nan
-    return float(_placements(y, np.asarray(score), np.zeros(len(y), int))[y].mean())
-
-
 def summarize(predictions: pd.DataFrame) -> pd.DataFrame:
     """A row per model, in order of appearance, and a column per metric."""
     values = {
@@ -86,7 +78,7 @@ def fold_numbers(rows: pd.DataFrame) -> Array:
 
 def measure(rows: pd.DataFrame) -> dict[str, Metric]:
     """METRICS for one model's predictions."""
-    y = is_autistic(rows)
+    y = is_case(rows)
     score, probability = (rows[name].to_numpy(float) for name in ("score", "probability"))
     called = probability > THRESHOLD
     right = called == y
@@ -134,8 +126,8 @@ def _placements(y: Array, score: Array, cell: Array) -> Array:
 
 def _balance(y: Array, cell: Array) -> Array:
     """Shares that give each diagnosis its cell's size in all, or zero where one is missing."""
-    autistic, controls = _total(y, cell), _total(~y, cell)
-    return (autistic * controls > 0) * (autistic + controls) / np.where(y, autistic, controls)
+    cases, controls = _total(y, cell), _total(~y, cell)
+    return (cases * controls > 0) * (cases + controls) / np.where(y, cases, controls)
 
 
 def _combined(first: Array, second: Array) -> Array:

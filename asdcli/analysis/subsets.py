@@ -9,7 +9,7 @@ import pandas as pd
 
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.arrays import Array
-from asdcli.cohort import CATEGORIES, is_autistic
+from asdcli.cohort.table import CATEGORIES, is_case
 
 MIN_PER_DIAGNOSIS = 3  # a score on fewer would tell of single people
 BANDS = {"age": (12, 18, 30), "fiq": (85, 115)}
@@ -35,7 +35,7 @@ def score_subsets(
     """COLUMNS for each subset of the tested subjects. Too few subjects leave the scores NaN."""
     cohort = cohort[cohort["subject"].isin(predictions["subject"].unique())]
     place = pd.Index(cohort["subject"]).get_indexer(predictions["subject"])
-    y, found = is_autistic(cohort), []
+    y, found = is_case(cohort), []
     for subset in (*_sites(cohort), *_subgroups(cohort), *_controlled(cohort, low_motion)):
         counts = {"autism": y[subset.members].sum(), "control": (~y)[subset.members].sum()}
         if not subset.members.any():
@@ -59,7 +59,7 @@ def matched(cohort: pd.DataFrame, columns: list[str]) -> Array:
     values = cohort.assign(motion=np.log(cohort["motion"].astype(float).clip(lower=STILL)))
     points = values[numbers].to_numpy(float) / [CALIPERS[name] for name in numbers]
     known = cohort[columns].notna().all(axis=1).to_numpy()
-    y, paired = is_autistic(cohort), np.zeros(len(cohort), bool)
+    y, paired = is_case(cohort), np.zeros(len(cohort), bool)
     lean = np.zeros(len(numbers))
     for rows in cohort.groupby(exact).indices.values():
         rows = rows[known[rows]]

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from asdcli import fingerprint
+from asdcli._util import fingerprint
 from asdcli.arrays import Array
-from asdcli.bundle.contents import Bundle, Fit, TrainingData
+from asdcli.bundle.contents import Bundle, TrainingData
 from asdcli.bundle.reference import Reference
-from asdcli.cohort import Cohort
-from asdcli.scans import ScanStore
+from asdcli.cohort.scans import ScanStore
+from asdcli.cohort.table import Cohort
+from asdcli.model.fitted import Model
 
 
 def assemble(
     name: str,
-    fits: Sequence[Fit],
+    fits: Sequence[Model],
     parameters: dict[str, Any],
     cohort: Cohort,
     rows: Array,
@@ -23,14 +24,14 @@ def assemble(
     """`rows` are the cohort's training subjects, and `scans` the folder of its scan stores."""
     table = cohort.table.iloc[rows]
     atlases = {atlas: cohort.atlases[atlas] for fit in fits for atlas in fit.atlases}
-    chains = [chain for fit in fits for chain in fit.model.preparation.chains]
-    methods = [fits[0].model.recipe.classifier, *(step for c in chains for step in c.steps)]
+    chains = [chain for fit in fits for chain in fit.chains]
+    methods = [fits[0].recipe.classifier, *(step for c in chains for step in c.steps)]
     modules = {type(method).__module__ for method in methods}
     return Bundle(
         name,
         TrainingData.of(cohort, table),
         parameters | {"training_rows": fingerprint.digest(rows.tolist())},
-        fingerprint.versions("asdcli.model", *modules),
+        fingerprint.versions("asdcli.model.fitted", *modules),
         atlases,
         {atlas: Reference.of(ScanStore(scans, atlas), list(table["scan"])) for atlas in atlases},
         tuple(fits),

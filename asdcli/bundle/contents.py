@@ -1,20 +1,18 @@
 """What a bundle holds. Nothing here names a subject or a path."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import pandas as pd
-from pydantic import Field
 
-from asdcli.atlases import Atlas
+from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.reference import Reference
-from asdcli.cohort import Cohort, is_autistic
-from asdcli.connectivity import View
-from asdcli.model import Model
+from asdcli.cohort.table import Cohort, is_case
+from asdcli.model.fitted import Model
 from asdcli.params import Count, Section, Share
 
 FORMAT = "asdcli bundle"
-VERSION = 1
+VERSION = 2
 MANIFEST = "bundle.json"
 ARRAYS = "arrays"
 NOTE = "README.txt"  # stands in a folder that has no bundle, and says why
@@ -42,45 +40,9 @@ class TrainingData(Section):
             fingerprint=cohort.fingerprint,
             subjects=len(table),
             sites=table["site"].nunique(),
-            prevalence=is_autistic(table).mean(),
+            prevalence=is_case(table).mean(),
             ranges={name: (v.min(), v.max()) for name, v in known.items() if len(v)},
         )
-
-
-class Score(Section):
-    """How a fit's recipe did on subjects that it wasn't trained on."""
-
-    # A `split.scheme`, or `inner`: the folds that also chose the settings, so a little optimistic.
-    scheme: Literal["kfold", "holdout", "site", "external", "inner"]
-    metrics: dict[str, float]
-    intervals: dict[str, tuple[float, float]] = Field(default_factory=dict)  # 95%
-
-    @classmethod
-    def of(cls, scheme: str, measured: pd.DataFrame) -> Self:
-        """From one model's rows of `analysis.intervals.intervals`."""
-        rows = measured.set_index("metric")[["value", "low", "high"]].dropna().round(4)
-        bounds = {metric: (row["low"], row["high"]) for metric, row in rows.iterrows()}
-        metrics = rows["value"].to_dict()
-        return cls.model_validate({"scheme": scheme, "metrics": metrics, "intervals": bounds})
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    model: Model
-    scores: tuple[Score, ...]
-    needs_age: bool = False  # the bundle has another fit for subjects without one
-
-    @property
-    def views(self) -> list[View]:
-        return [chain.view for chain in self.model.preparation.chains]
-
-    @property
-    def atlases(self) -> list[str]:
-        return list(dict.fromkeys(view.atlas for view in self.views))
-
-    @property
-    def needs_tr(self) -> bool:
-        return any(view.band_pass for view in self.views)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +53,8 @@ class Bundle:
     libraries: dict[str, str]
     atlases: dict[str, Atlas]
     references: dict[str, Reference]  # by atlas
-    fits: tuple[Fit, ...]
+    models: tuple[Model, ...]
 
     @property
     def holds_subjects(self) -> bool:
-        return any(fit.model.recipe.classifier.holds_subjects for fit in self.fits)
+        return any(model.recipe.classifier.holds_subjects for model in self.models)

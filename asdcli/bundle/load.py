@@ -10,25 +10,17 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from asdcli import methods, recipes
+from asdcli._util import methods
 from asdcli.arrays import Array, State
-from asdcli.atlases import Atlas
-from asdcli.bundle.contents import (
-    ARRAYS,
-    FORMAT,
-    MANIFEST,
-    NOTE,
-    VERSION,
-    Bundle,
-    Fit,
-    Score,
-    TrainingData,
-)
+from asdcli.atlases.atlas import Atlas
+from asdcli.bundle.contents import ARRAYS, FORMAT, MANIFEST, NOTE, VERSION, Bundle, TrainingData
 from asdcli.bundle.reference import Reference
 from asdcli.bundle.save import NAME_LENGTH, checksum, content_hash
-from asdcli.connectivity import View
+from asdcli.connectivity.views import View
 from asdcli.errors import InputError
-from asdcli.model import Chain, Model, Preparation
+from asdcli.model import recipes
+from asdcli.model.fitted import Chain, Model
+from asdcli.model.score import Score
 from asdcli.steps.base import Step
 
 
@@ -107,7 +99,7 @@ def _bundle(content: dict[str, Any], array: _Arrays) -> Bundle:
     )
 
 
-def _fit(given: dict[str, Any], atlases: dict[str, Atlas], array: _Arrays) -> Fit:
+def _fit(given: dict[str, Any], atlases: dict[str, Atlas], array: _Arrays) -> Model:
     def state(names: dict[str, str]) -> State:
         return {key: array(name) for key, name in names.items()}
 
@@ -119,9 +111,12 @@ def _fit(given: dict[str, Any], atlases: dict[str, Atlas], array: _Arrays) -> Fi
     chains = tuple(chain(View(**part["view"]), part["steps"]) for part in given["chains"])
     recipe = recipes.parse(given["recipe"], "recipe")
     slope, intercept = map(float, given["calibration"])
-    preparation = Preparation(recipe, chains, state(given["encoding"]))
-    return Fit(
-        Model(preparation, state(given["classifier"]), (slope, intercept)),
-        tuple(map(Score.model_validate, given["scores"])),
-        given["needs_age"],
+    return Model(
+        recipe,
+        chains,
+        state(given["encoding"]),
+        state(given["classifier"]),
+        (slope, intercept),
+        scores=tuple(map(Score.model_validate, given["scores"])),
+        needs_age=given["needs_age"],
     )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from asdcli.arrays import Array
-from asdcli.connectivity import View, edges
-from asdcli.scans import Scan, ScanStore
+from asdcli.cohort.scans import Scan, ScanStore
+from asdcli.connectivity.views import View, edges
 from asdcli.steps.base import known_mean
 
 SAMPLE = 200  # scans; more would hardly move the mean

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from asdcli._util.files import keep_only, replacing, write_json
 from asdcli.arrays import Array, State
-from asdcli.bundle.contents import ARRAYS, FORMAT, MANIFEST, VERSION, Bundle, Fit
-from asdcli.files import keep_only, replacing, write_json
+from asdcli.bundle.contents import ARRAYS, FORMAT, MANIFEST, VERSION, Bundle
+from asdcli.model.fitted import Model
 
 NAME_LENGTH = 32
 
@@ -26,7 +27,7 @@ def save(bundle: Bundle, folder: Path) -> None:
         "data": bundle.data.model_dump(mode="json"),
         "parameters": bundle.parameters,
         "libraries": bundle.libraries,
-        "fits": [_written(fit, shelf) for fit in bundle.fits],
+        "fits": [_written(fit, shelf) for fit in bundle.models],
         "references": {
             name: asdict(reference) | {"mean": shelf.put(reference.mean)}
             for name, reference in bundle.references.items()
@@ -67,8 +68,7 @@ class _Shelf:
         return {key: self.put(array) for key, array in state.items()}
 
 
-def _written(fit: Fit, shelf: _Shelf) -> dict[str, Any]:
-    preparation = fit.model.preparation
+def _written(fit: Model, shelf: _Shelf) -> dict[str, Any]:
     chains = [
         {
             "view": asdict(chain.view),
@@ -81,14 +81,14 @@ def _written(fit: Fit, shelf: _Shelf) -> dict[str, Any]:
                 for step, state in zip(chain.steps, chain.states, strict=True)
             ],
         }
-        for chain in preparation.chains
+        for chain in fit.chains
     ]
     return {
-        "recipe": preparation.recipe.to_dict(),
+        "recipe": fit.recipe.to_dict(),
         "needs_age": fit.needs_age,
         "scores": [score.model_dump(mode="json") for score in fit.scores],
-        "calibration": fit.model.calibration,
+        "calibration": fit.calibration,
         "chains": chains,
-        "encoding": shelf.put_state(preparation.encoding),
-        "classifier": shelf.put_state(fit.model.state),
+        "encoding": shelf.put_state(fit.encoding),
+        "classifier": shelf.put_state(fit.state),
     }

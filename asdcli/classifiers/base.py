@@ -6,10 +6,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from asdcli._util.kernels import exact_gram
+from asdcli._util.methods import Method
 from asdcli.arrays import Array, State
-from asdcli.connectivity import Kind
-from asdcli.kernels import exact_gram
-from asdcli.methods import Method
+from asdcli.connectivity.views import Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +54,18 @@ class Classifier(Method):
     holds_subjects: ClassVar[bool] = False  # its state has training subjects' features in it
     takes_gpu: ClassVar[bool] = False
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         """Plain arrays. One named `loss`, by epoch, becomes the report's training curve."""
         raise NotImplementedError
 
     def score(self, state: State, inputs: Inputs) -> Array:
         """Higher means autism, and 0 is the boundary. Each row is scored by itself."""
         raise NotImplementedError
+
+    @property
+    def reads_age(self) -> bool:
+        """Whether `inputs.age` can change its score."""
+        return False
 
     @property
     def graph_kind(self) -> Kind | None:

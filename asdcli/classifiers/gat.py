@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from asdcli.classifiers.families.pooled import PooledClassifier
 
 if TYPE_CHECKING:
-    from asdcli.networks.pooled import Layer
+    from asdcli.classifiers.networks.pooled import Layer
 
 
 class Gat(PooledClassifier):
@@ -13,6 +13,6 @@ class Gat(PooledClassifier):
     reference = "Veličković et al. (2018), ICLR"
 
     def layer(self) -> "type[Layer]":
-        from asdcli.networks.attention import GraphAttention
+        from asdcli.classifiers.networks.attention import GraphAttention
 
         return GraphAttention

@@ -1,10 +1,10 @@
 from typing import TYPE_CHECKING
 
 from asdcli.classifiers.families.pooled import PooledClassifier
-from asdcli.connectivity import Kind
+from asdcli.connectivity.views import Kind
 
 if TYPE_CHECKING:
-    from asdcli.networks.pooled import Layer
+    from asdcli.classifiers.networks.pooled import Layer
 
 
 class Gnn(PooledClassifier):
@@ -19,6 +19,6 @@ class Gnn(PooledClassifier):
         return self.edge_weights
 
     def layer(self) -> "type[Layer]":
-        from asdcli.networks.graph_conv import GraphConv
+        from asdcli.classifiers.networks.graph_conv import GraphConv
 
         return GraphConv

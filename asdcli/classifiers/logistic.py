@@ -1,21 +1,21 @@
 import numpy as np
 
+from asdcli._util.logistic import fit_logistic
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Inputs, Linear, Runtime, split_rows
-from asdcli.logistic import fit_logistic
 from asdcli.params import Positive
 
 
 class Logistic(Linear):
     C: Positive = 1.0
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         table = inputs.table
         if table.shape[1] <= len(table):
-            weights, intercept = fit_logistic(table, autistic, 1 / self.C)
+            weights, intercept = fit_logistic(table, cases, 1 / self.C)
         else:  # the weights lie in the span of the subjects
             span, coordinates = np.linalg.qr(table.T)
-            weights, intercept = fit_logistic(coordinates.T, autistic, 1 / self.C)
+            weights, intercept = fit_logistic(coordinates.T, cases, 1 / self.C)
             weights = span @ weights
         return split_rows(weights, inputs) | {"intercept": np.array(intercept)}
 

@@ -15,7 +15,7 @@ class Mlp(LinearFirst):
     learning_rate: Positive = 0.001
     epochs: Count = 200  # at most: it stops when the training loss does
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
@@ -27,7 +27,7 @@ class Mlp(LinearFirst):
             random_state=runtime.seed,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(inputs.table, autistic)
+            network.fit(inputs.table, cases)
         return split_rows(network.coefs_[0], inputs) | {
             "hidden_bias": network.intercepts_[0],
             "output_weights": network.coefs_[1][:, 0],

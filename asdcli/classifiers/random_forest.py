@@ -14,13 +14,13 @@ class RandomForest(TreeEnsemble):
 
     reference = "Breiman (2001), Machine Learning 45:5"
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         from sklearn.ensemble import RandomForestClassifier
 
         forest = RandomForestClassifier(
             self.trees, min_samples_leaf=self.min_leaf, random_state=runtime.seed
         )
-        forest.fit(np.asfortranarray(inputs.table), autistic)  # splits read whole columns
+        forest.fit(np.asfortranarray(inputs.table), cases)  # splits read whole columns
         return flatten(
             Tree(t.children_left, t.children_right, t.feature, t.threshold, t.value[:, 0, 1])
             for t in (estimator.tree_ for estimator in forest.estimators_)

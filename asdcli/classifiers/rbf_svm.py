@@ -1,8 +1,8 @@
 import numpy as np
 
+from asdcli._util.kernels import fit_svm
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Classifier, Inputs, Runtime
-from asdcli.kernels import fit_svm
 from asdcli.params import Positive
 
 
@@ -15,12 +15,12 @@ class RbfSvm(Classifier):
     inner = "folds"
     holds_subjects = True
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         variance = inputs.table.var(dtype=np.float64) or 1.0
         gamma = self.gamma / (inputs.table.shape[1] * variance)
         lengths = np.diag(inputs.gram)
         kernel = _radial(inputs.gram, lengths, lengths, gamma)
-        dual, intercept = fit_svm(kernel, autistic, self.C)
+        dual, intercept = fit_svm(kernel, cases, self.C)
         return {
             "support": inputs.table[dual != 0],
             "dual": dual[dual != 0],

@@ -4,11 +4,11 @@ from pydantic import Field
 
 from asdcli.classifiers.base import Inputs
 from asdcli.classifiers.families.network import GraphClassifier
-from asdcli.connectivity import Kind
+from asdcli.connectivity.views import Kind
 from asdcli.params import Count, NonNegative, Positive
 
 if TYPE_CHECKING:
-    from asdcli.networks.base import Network
+    from asdcli.classifiers.networks.base import Network
 
 
 class RegionGnn(GraphClassifier):
@@ -29,8 +29,8 @@ class RegionGnn(GraphClassifier):
         return "pearson" if self.message_passing else None
 
     def build(self, inputs: Inputs) -> "Network":
-        from asdcli.networks.region import RegionNetwork
-        from asdcli.networks.rows import Rows
+        from asdcli.classifiers.networks.region import RegionNetwork
+        from asdcli.classifiers.networks.rows import Rows
 
         assert inputs.places is not None
         rows = Rows(inputs.places, absent=0.0, diagonal=0.0)

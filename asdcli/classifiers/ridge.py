@@ -26,7 +26,11 @@ class Ridge(LinearFirst):
 
     inner = "folds"
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
+    @property
+    def reads_age(self) -> bool:
+        return self.age_functions > 1
+
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         from scipy.linalg import solve
 
         known = inputs.age[~np.isnan(inputs.age)]
@@ -41,7 +45,7 @@ class Ridge(LinearFirst):
         kernel /= size
         kernel += self.phenotype_weight * phenotypes @ phenotypes.T
         kernel[np.diag_indices_from(kernel)] += self.alpha
-        targets = np.column_stack([np.where(autistic, 1.0, -1.0), np.ones(len(kernel))])
+        targets = np.column_stack([np.where(cases, 1.0, -1.0), np.ones(len(kernel))])
         solved = solve(kernel, targets, assume_a="pos", overwrite_a=True, check_finite=False)
         intercept = solved[:, 0].sum() / solved[:, 1].sum()  # unpenalized
         dual = solved[:, 0] - intercept * solved[:, 1]

@@ -6,7 +6,7 @@ from asdcli.classifiers.families.network import NetworkClassifier
 from asdcli.params import Count, NonNegative, Positive
 
 if TYPE_CHECKING:
-    from asdcli.networks.base import Network
+    from asdcli.classifiers.networks.base import Network
 
 
 class Tabnet(NetworkClassifier):
@@ -21,7 +21,7 @@ class Tabnet(NetworkClassifier):
     reference = "Arik and Pfister (2021), AAAI 35:6679"
 
     def build(self, inputs: Inputs) -> "Network":
-        from asdcli.networks.tabnet import TabNet
+        from asdcli.classifiers.networks.tabnet import TabNet
 
         return TabNet(inputs.table.shape[1], self.width, self.steps, self.sparsity)
 

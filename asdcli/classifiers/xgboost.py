@@ -19,18 +19,18 @@ class Xgboost(TreeEnsemble):
 
     reference = "Chen and Guestrin (2016), Proceedings of the 22nd ACM SIGKDD, 785"
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
-        model = json.loads(self.booster(inputs, autistic, runtime).save_raw("json"))
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
+        model = json.loads(self.booster(inputs, cases, runtime).save_raw("json"))
         trees = model["learner"]["gradient_booster"]["model"]["trees"]
-        prior = np.log(autistic.sum() / (~autistic).sum())
+        prior = np.log(cases.sum() / (~cases).sum())
         return flatten(map(_tree, trees)) | {"intercept": np.array(prior)}
 
-    def booster(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> Any:
+    def booster(self, inputs: Inputs, cases: Array, runtime: Runtime) -> Any:
         import xgboost
 
         settings = {
             "objective": "binary:logistic",
-            "base_score": autistic.mean(),
+            "base_score": cases.mean(),
             "max_depth": self.depth,
             "eta": self.learning_rate,
             "colsample_bytree": self.column_share,
@@ -38,7 +38,7 @@ class Xgboost(TreeEnsemble):
             "seed": runtime.seed,
             "nthread": 1,
         }
-        data = xgboost.QuantileDMatrix(inputs.table, autistic, max_bin=self.bins, nthread=1)
+        data = xgboost.QuantileDMatrix(inputs.table, cases, max_bin=self.bins, nthread=1)
         return xgboost.train(settings, data, self.trees)
 
     def link(self, state: State, total: Array) -> Array:

@@ -10,7 +10,7 @@ def check(
     folder: Annotated[Path, typer.Argument(help="Holds participants.csv and the series.")],
 ) -> None:
     """List what is wrong with a cohort, and how to mend it."""
-    from asdcli.check import check_folder
+    from asdcli.report.check import check_folder
 
     findings = check_folder(folder)
     print(findings)

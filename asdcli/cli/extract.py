@@ -32,11 +32,11 @@ def extract(
     workers: Annotated[int | None, typer.Option(min=1, show_default="one per core")] = None,
 ) -> None:
     """Turn preprocessed images into region series."""
-    from asdcli.atlases import BUILT_IN
-    from asdcli.extract.images import load_atlas
-    from asdcli.extract.runs import find_runs
-    from asdcli.extract.signals import Job, extract_all
-    from asdcli.schema import listed
+    from asdcli.atlases.catalogue import BUILT_IN
+    from asdcli.cohort.schema import listed
+    from asdcli.inputs.extract.images import load_atlas
+    from asdcli.inputs.extract.runs import find_runs
+    from asdcli.inputs.extract.signals import Job, extract_all
 
     runs = find_runs(images, task, confounds)
     job = Job([load_atlas(choice) for choice in atlas or BUILT_IN], output, censor, tr)

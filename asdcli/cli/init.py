@@ -10,7 +10,7 @@ def init(
     git: Annotated[bool, typer.Option(help="Make it a git repository too.")] = True,
 ) -> None:
     """Make a DVC project for your own experiments."""
-    from asdcli.scaffold import create
+    from asdcli.project.scaffold import create
 
     create(folder, git)
     print(

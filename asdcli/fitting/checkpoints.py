@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from asdcli import fingerprint, layout
+from asdcli._util import fingerprint, layout
+from asdcli._util.parallel import run_tasks
 from asdcli.fitting.project import Project
-from asdcli.parallel import run_tasks
 from asdcli.params import Compute
 
 Task = Callable[[Path], None]  # writes its result to that path, whole or not at all

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asdcli._util.files import read_state, write_state
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Runtime
-from asdcli.connectivity import View
-from asdcli.files import read_state, write_state
+from asdcli.cohort.folds import Fold
+from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
-from asdcli.fitting.models import Fitted, fit_model
+from asdcli.fitting.models import fit_model
 from asdcli.fitting.steps import NO_STORE, StepStore, fit_steps
-from asdcli.folds import Fold
-from asdcli.model import Model, Preparation
-from asdcli.phenotypes import fit_encoding
-from asdcli.recipes import Recipe
+from asdcli.model.fitted import Model
+from asdcli.model.phenotypes import fit_encoding
+from asdcli.model.recipes import Recipe
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class FoldResult:
     """What one fold leaves behind."""
 
     scores: Array
@@ -39,7 +39,7 @@ class Outcome:
         write_state(target, arrays | state | {"small": np.array(json.dumps(small))})
 
     @classmethod
-    def load(cls, source: Path) -> "Outcome":
+    def load(cls, source: Path) -> "FoldResult":
         arrays = read_state(source)
         small = json.loads(str(arrays.pop("small")))
         scores, probabilities = arrays.pop("scores"), arrays.pop("probabilities")
@@ -61,29 +61,36 @@ class Job:
     def runtime_in(self, fold: Fold) -> Runtime:
         return replace(self.runtime, seed=fold.seed(self.runtime.seed))
 
-    def fit(self, fold: Fold) -> Fitted:
+    def fit(self, fold: Fold) -> Model:
         runtime = self.runtime_in(fold)
         return fit_model(self.recipe, self.views, self.data, fold, runtime, self.store)
 
-    def run(self, fold: Fold) -> Outcome:
-        fitted = self.fit(fold)
-        model = fitted.model
+    def run(self, fold: Fold) -> FoldResult:
+        model = self.fit(fold)
         scores = model.score(*self.data.subjects(fold.test)) if len(fold.test) else np.empty(0)
         state = {k: v for k, v in model.state.items() if fold.repeat <= 0 or k == "loss"}
         probabilities = model.probability(scores)
-        return Outcome(
-            scores, probabilities, state, model.calibration, fitted.choice, fitted.inner_auc
+        return FoldResult(
+            scores, probabilities, state, model.calibration, model.choice, model.inner_auc
         )
 
-    def model(self, fold: Fold, outcome: Outcome) -> Model:
-        """The model behind an outcome of the first repeat or the final fold."""
-        recipe = self.recipe.choose(outcome.choice)
+    def model(self, fold: Fold, result: FoldResult) -> Model:
+        """The model behind an result of the first repeat or the final fold."""
+        recipe = self.recipe.choose(result.choice)
         chains = tuple(
             fit_steps(view, steps, self.data, fold.train, self.store)
             for view, steps in recipe.chains(self.views)
         )
         encoding = fit_encoding(self.data.blind(fold.train), recipe.phenotypes, recipe.impute)
-        return Model(Preparation(recipe, chains, encoding), outcome.state, outcome.calibration)
+        return Model(
+            recipe,
+            chains,
+            encoding,
+            result.state,
+            result.calibration,
+            result.choice,
+            result.inner_auc,
+        )
 
     @property
     def peak_bytes(self) -> float:
@@ -92,7 +99,7 @@ class Job:
 
 
 def predictions(
-    name: str, table: pd.DataFrame, folds: list[Fold], outcomes: list[Outcome]
+    name: str, table: pd.DataFrame, folds: list[Fold], results: list[FoldResult]
 ) -> pd.DataFrame:
     """The long table that every metric, test and figure derives from."""
     sizes = [len(fold.test) for fold in folds]
@@ -103,7 +110,7 @@ def predictions(
             "repeat": np.repeat([fold.repeat for fold in folds], sizes),
             "fold": np.repeat([fold.number for fold in folds], sizes),
             **{column: tested[column].to_numpy() for column in ("subject", "site", "diagnosis")},
-            "score": np.concatenate([outcome.scores for outcome in outcomes]),
-            "probability": np.concatenate([outcome.probabilities for outcome in outcomes]),
+            "score": np.concatenate([result.scores for result in results]),
+            "probability": np.concatenate([result.probabilities for result in results]),
         }
     )

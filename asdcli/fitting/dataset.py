@@ -7,10 +7,10 @@ from functools import cached_property
 import pandas as pd
 
 from asdcli.arrays import Array
-from asdcli.atlases import Atlas
-from asdcli.cohort import is_autistic
-from asdcli.connectivity import View
-from asdcli.model import Features
+from asdcli.atlases.atlas import Atlas
+from asdcli.cohort.table import is_case
+from asdcli.connectivity.views import View
+from asdcli.model.fitted import ViewSource
 
 # Steps work on a view at a time, some in double precision. Then the views are joined.
 COPIES_OF_ONE_VIEW, COPIES_OF_ALL, KERNELS = 4, 2, 2
@@ -20,17 +20,17 @@ COPIES_OF_ONE_VIEW, COPIES_OF_ALL, KERNELS = 4, 2, 2
 class Dataset:
     table: pd.DataFrame
     atlases: dict[str, Atlas]
-    features: Features
+    features: ViewSource
 
     @cached_property
-    def autistic(self) -> Array:
-        return is_autistic(self.table)
+    def cases(self) -> Array:
+        return is_case(self.table)
 
     def blind(self, rows: Array) -> pd.DataFrame:
         """These subjects' table, without the diagnosis."""
         return self.table.iloc[rows].drop(columns="diagnosis")
 
-    def subjects(self, rows: Array) -> tuple[Features, pd.DataFrame]:
+    def subjects(self, rows: Array) -> tuple[ViewSource, pd.DataFrame]:
         """What a model needs to score these subjects."""
         return _Rows(self.features, rows), self.blind(rows)
 
@@ -46,7 +46,7 @@ class Dataset:
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
-    features: Features
+    features: ViewSource
     rows: Array
 
     def __getitem__(self, view: View) -> Array:

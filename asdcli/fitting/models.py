@@ -1,27 +1,20 @@
 """Fitting one recipe on one training set: tuning, calibration, and the fit itself."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from asdcli.analysis.metrics import auc
+from asdcli._util.logistic import UNCALIBRATED, fit_calibration
+from asdcli._util.ranking import auc
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Runtime
-from asdcli.connectivity import View
+from asdcli.cohort.folds import Fold
+from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.steps import NO_STORE, StepStore, prepare
-from asdcli.folds import Fold
-from asdcli.logistic import UNCALIBRATED, fit_calibration
-from asdcli.model import Model
-from asdcli.recipes import Recipe
-
-
-@dataclass(frozen=True)
-class Fitted:
-    model: Model
-    choice: dict[str, Any]  # the point of the grid that the inner folds chose
-    inner_auc: float | None  # its score there, which the choosing makes a little optimistic
+from asdcli.model.fitted import Model
+from asdcli.model.recipes import Recipe
 
 
 def fit_model(
@@ -31,7 +24,7 @@ def fit_model(
     fold: Fold,
     runtime: Runtime,
     store: StepStore = NO_STORE,
-) -> Fitted:
+) -> Model:
     """Reads `fold.train` and its inner folds, never `fold.test`.
 
     Every step is refitted inside each inner fold. Selection would otherwise have seen the
@@ -42,7 +35,7 @@ def fit_model(
     best, calibration, inner_auc = 0, UNCALIBRATED, None
     if splits := fold.inner_splits(recipe.inner):
         scores = [_validate(candidates, views, data, split, runtime, store) for split in splits]
-        truths = [data.autistic[validation] for _, validation in splits]
+        truths = [data.cases[validation] for _, validation in splits]
         aucs = [
             [auc(truth, row) for row in rows] for truth, rows in zip(truths, scores, strict=True)
         ]
@@ -51,9 +44,11 @@ def fit_model(
         best, inner_auc = int(mean_aucs.argmax()), float(mean_aucs.max())
         if recipe.calibration != "none":
             calibration = fit_calibration(np.hstack(scores)[best], np.concatenate(truths))
-    preparation, inputs = prepare(candidates[best], views, data, fold.train, store)
-    state = candidates[best].classifier.fit(inputs, data.autistic[fold.train], runtime)
-    return Fitted(Model(preparation, state, calibration), choices[best], inner_auc)
+    model, inputs = prepare(candidates[best], views, data, fold.train, store)
+    state = candidates[best].classifier.fit(inputs, data.cases[fold.train], runtime)
+    return replace(
+        model, state=state, calibration=calibration, choice=choices[best], inner_auc=inner_auc
+    )
 
 
 def _validate(
@@ -71,10 +66,10 @@ def _validate(
     for place, candidate in enumerate(candidates):
         alike.setdefault(repr(candidate.chains(views)), []).append(place)
     for places in alike.values():
-        preparation, inputs = prepare(candidates[places[0]], views, data, train, store)
-        held_out = preparation.inputs(*data.subjects(validation))
+        model, inputs = prepare(candidates[places[0]], views, data, train, store)
+        held_out = model.inputs(*data.subjects(validation))
         for place in places:
             classifier = candidates[place].classifier
-            state = classifier.fit(inputs, data.autistic[train], runtime)
+            state = classifier.fit(inputs, data.cases[train], runtime)
             scores[place] = classifier.score(state, held_out)
     return scores

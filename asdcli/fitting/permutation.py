@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from asdcli.analysis.metrics import summarize
+from asdcli._util.ranking import auc
 from asdcli.arrays import Array
-from asdcli.fitting.crossval import Job, predictions
-from asdcli.folds import make_folds
+from asdcli.cohort.folds import make_folds
+from asdcli.fitting.crossval import Job
 from asdcli.params import Split
 
 
@@ -33,5 +33,6 @@ def null_auc(job: Job, split: Split, lockbox: Array, number: int) -> float:
     folds = make_folds(data.table, once, job.runtime.seed, lockbox).outer
     # Calibration can't change an AUC.
     shuffled = replace(job, data=data, recipe=replace(job.recipe, calibration="none"))
-    table = predictions("null", data.table, folds, [shuffled.run(fold) for fold in folds])
-    return float(summarize(table)["auc"].iloc[0])
+    aucs = np.array([auc(data.cases[fold.test], shuffled.run(fold).scores) for fold in folds])
+    sizes = np.array([len(fold.test) for fold in folds])
+    return float(np.average(aucs[~np.isnan(aucs)], weights=sizes[~np.isnan(aucs)]))

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.classifiers.base import Runtime
-from asdcli.cohort import Cohort
-from asdcli.features import FeatureStore
-from asdcli.fitting.crossval import Job, Outcome
+from asdcli.cohort.folds import Fold, Folds
+from asdcli.cohort.table import Cohort
+from asdcli.connectivity.store import ViewStore
+from asdcli.fitting.crossval import FoldResult, Job
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.steps import StepStore
-from asdcli.folds import Fold, Folds
-from asdcli.model import Model
-from asdcli.recipes import Recipe
+from asdcli.model.fitted import Model
+from asdcli.model.recipes import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Project:
     @classmethod
     def open(cls) -> "Project":
         cohort = Cohort.load(layout.VALIDATE)
-        features = FeatureStore.open(layout.CONNECTIVITY)
+        features = ViewStore.open(layout.CONNECTIVITY)
         store = StepStore((layout.HARMONIZE.resolve(), layout.SELECT.resolve()), features.key)
         data = Dataset(cohort.table, cohort.atlases, features)
         return cls(cohort, Folds.load(layout.SPLIT, cohort.table), data, store, Path.cwd())
@@ -36,7 +36,7 @@ class Project:
 
     def trained(self, name: str, recipe: Recipe, fold: Fold) -> Model:
         """The model that `train` fitted for a fold of the first repeat."""
-        return self.job(recipe).model(fold, Outcome.load(self.outcome_path(name, fold)))
+        return self.job(recipe).model(fold, FoldResult.load(self.result_path(name, fold)))
 
-    def outcome_path(self, name: str, fold: Fold) -> Path:
+    def result_path(self, name: str, fold: Fold) -> Path:
         return self.root / layout.TRAIN / name / "folds" / f"{fold.name}.npz"

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from asdcli._util.files import write_state
+from asdcli._util.parallel import run_tasks
 from asdcli.arrays import Array
-from asdcli.connectivity import View
-from asdcli.files import write_state
+from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.project import Project
 from asdcli.fitting.steps import StepStore, fit_steps
-from asdcli.parallel import run_tasks
+from asdcli.model.recipes import Recipe
 from asdcli.params import Compute
-from asdcli.recipes import Recipe
 from asdcli.steps.base import Step
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from asdcli.arrays import Array
 from asdcli.classifiers.families.network import NetworkClassifier
+from asdcli.cohort.folds import Fold
 from asdcli.fitting.crossval import Job
 from asdcli.fitting.steps import prepare
-from asdcli.folds import Fold
-from asdcli.model import Preparation
+from asdcli.model.fitted import Model
 
 Shortcut = Callable[[Job, Fold], Array]
 RFE_SIZES = range(500, 5001, 500)
@@ -33,7 +33,7 @@ def diagnosis_as_covariate(job: Job, fold: Fold) -> Array:
 
     No step can be given a diagnosis when it is applied, so it travels in the column for sex.
     """
-    table = job.data.table.assign(sex=np.where(job.data.autistic, "male", "female"))
+    table = job.data.table.assign(sex=np.where(job.data.cases, "male", "female"))
     recipe = job.recipe.choose({"harmonize.covariates": ["age", "sex"]})
     return steps_on_everyone(replace(job, recipe=recipe, data=replace(job.data, table=table)), fold)
 
@@ -41,7 +41,7 @@ def diagnosis_as_covariate(job: Job, fold: Fold) -> Array:
 def every_rfe_size(job: Job, fold: Fold) -> Array:
     fitted, _ = prepare(job.recipe, job.views, job.data, fold.train, job.store)
 
-    def keeping(size: int) -> Preparation:
+    def keeping(size: int) -> Model:
         recipe = job.recipe.choose({"rfe.keep": size})
         pairs = zip(fitted.chains, recipe.chains(job.views), strict=True)
         chains = tuple(replace(chain, steps=steps) for chain, (_, steps) in pairs)
@@ -53,14 +53,14 @@ def every_rfe_size(job: Job, fold: Fold) -> Array:
 def every_epoch(job: Job, fold: Fold) -> Array:
     network = job.recipe.classifier
     assert isinstance(network, NetworkClassifier)
-    preparation, inputs = prepare(job.recipe, job.views, job.data, fold.train, job.store)
-    test = preparation.inputs(*job.data.subjects(fold.test))
-    states = list(network.fit_by_epoch(inputs, job.data.autistic[fold.train], job.runtime_in(fold)))
+    model, inputs = prepare(job.recipe, job.views, job.data, fold.train, job.store)
+    test = model.inputs(*job.data.subjects(fold.test))
+    states = list(network.fit_by_epoch(inputs, job.data.cases[fold.train], job.runtime_in(fold)))
     return np.array([network.score(state, test) for state in states])
 
 
-def _score(job: Job, fold: Fold, preparation: Preparation) -> Array:
-    train, test = (preparation.inputs(*job.data.subjects(rows)) for rows in (fold.train, fold.test))
-    classifier = preparation.recipe.classifier
-    state = classifier.fit(train, job.data.autistic[fold.train], job.runtime_in(fold))
+def _score(job: Job, fold: Fold, model: Model) -> Array:
+    train, test = (model.inputs(*job.data.subjects(rows)) for rows in (fold.train, fold.test))
+    classifier = model.recipe.classifier
+    state = classifier.fit(train, job.data.cases[fold.train], job.runtime_in(fold))
     return classifier.score(state, test)

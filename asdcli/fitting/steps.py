@@ -4,17 +4,17 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from asdcli import fingerprint
+from asdcli._util import fingerprint
+from asdcli._util.files import read_state
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Inputs
 from asdcli.classifiers.logistic import Logistic
-from asdcli.connectivity import View
+from asdcli.connectivity.views import View
 from asdcli.errors import InputError
-from asdcli.files import read_state
 from asdcli.fitting.dataset import Dataset
-from asdcli.model import Chain, Preparation
-from asdcli.phenotypes import fit_encoding
-from asdcli.recipes import Recipe
+from asdcli.model.fitted import Chain, Model
+from asdcli.model.phenotypes import fit_encoding
+from asdcli.model.recipes import Recipe
 from asdcli.steps.base import Step, Training
 
 
@@ -26,7 +26,7 @@ class StepStore:
     features_key: str = ""
 
     def keys(self, view: View, steps: tuple[Step, ...], data: Dataset, rows: Array) -> list[str]:
-        subjects = hashlib.sha256(rows.astype("<i8").tobytes() + data.autistic[rows].tobytes())
+        subjects = hashlib.sha256(rows.astype("<i8").tobytes() + data.cases[rows].tobytes())
         earlier = fingerprint.digest(self.features_key, view.name, subjects.hexdigest())
         keys = []
         for step in steps:
@@ -51,7 +51,7 @@ def fit_steps(
 
 def prepare(
     recipe: Recipe, views: list[View], data: Dataset, rows: Array, store: StepStore = NO_STORE
-) -> tuple[Preparation, Inputs]:
+) -> tuple[Model, Inputs]:
     """Fit all that comes before the classifier, and return these subjects' inputs with it."""
     table = data.blind(rows)
     chains, outputs = [], []
@@ -60,14 +60,14 @@ def prepare(
         chains.append(chain)
         outputs.append(progress.after(chain.states))
     encoding = fit_encoding(table, recipe.phenotypes, recipe.impute)
-    preparation = Preparation(recipe, tuple(chains), encoding)
-    inputs = preparation.assemble(outputs, table)
+    model = Model(recipe, tuple(chains), encoding)
+    inputs = model.assemble(outputs, table)
     # Logistic regression then gives the base rate, which is what a baseline should.
     if not views and not inputs.phenotypes.size and not isinstance(recipe.classifier, Logistic):
         raise InputError(
             f"a recipe has only {', '.join(recipe.phenotypes)}, and nobody has a value"
         )
-    return preparation, inputs
+    return model, inputs
 
 
 class _Progress:
@@ -91,7 +91,7 @@ def _fit(
     view: View, steps: tuple[Step, ...], data: Dataset, rows: Array, store: StepStore
 ) -> tuple[Chain, _Progress]:
     progress = _Progress(view, steps, data, rows)
-    training = Training(progress.table, data.autistic[rows], data.atlases[view.atlas])
+    training = Training(progress.table, data.cases[rows], data.atlases[view.atlas])
     states: tuple[State, ...] = ()
     for step, key in zip(steps, store.keys(view, steps, data, rows), strict=True):
         stored = store.find(key)

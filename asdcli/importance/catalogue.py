@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array
-from asdcli.atlases import Atlas, edge_ends
-from asdcli.connectivity import View
+from asdcli.atlases.atlas import Atlas
+from asdcli.atlases.edges import edge_ends
+from asdcli.connectivity.views import View
 
 
 @dataclass(frozen=True, eq=False)

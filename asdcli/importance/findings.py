@@ -6,13 +6,13 @@ import numpy as np
 
 from asdcli.arrays import Array
 from asdcli.classifiers.families.network import NetworkClassifier
+from asdcli.cohort.folds import Fold
 from asdcli.fitting.dataset import Dataset
-from asdcli.folds import Fold
 from asdcli.importance.catalogue import Catalogue
 from asdcli.importance.patterns import patterns
 from asdcli.importance.shuffling import Shuffler
 from asdcli.importance.trial import Group, Trial
-from asdcli.model import Model
+from asdcli.model.fitted import Model
 from asdcli.params import Explain
 
 
@@ -31,8 +31,8 @@ def examine(
 ) -> Findings:
     """Importance comes from the fold's test subjects, and the pattern from its training set."""
     classifier, count = model.recipe.classifier, len(catalogue.edges)
-    rows = catalogue.rows([chain.columns for chain in model.preparation.feature_chains])
-    trial = Trial.of(model, *data.subjects(fold.test), data.autistic[fold.test])
+    rows = catalogue.rows([chain.columns for chain in model.feature_chains])
+    trial = Trial.of(model, *data.subjects(fold.test), data.cases[fold.test])
     is_network = isinstance(classifier, NetworkClassifier)
     shuffles = settings.network_shuffles if is_network else settings.shuffles
     shuffler = Shuffler(trial, shuffles, fold.seed(seed))

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from asdcli.arrays import Array
-from asdcli.atlases import edge_ends
+from asdcli.atlases.edges import edge_ends
 from asdcli.importance.networks import Forward
 from asdcli.importance.trial import Group, Trial
 

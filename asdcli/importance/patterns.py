@@ -5,7 +5,7 @@ import numpy as np
 from asdcli.arrays import Array
 from asdcli.fitting.dataset import Dataset
 from asdcli.importance.trial import split
-from asdcli.model import Chain, Model
+from asdcli.model.fitted import Chain, Model
 from asdcli.steps.pca import Pca
 from asdcli.steps.rfe import Rfe
 
@@ -14,14 +14,13 @@ SUBJECTS_AT_ONCE = 256
 
 def patterns(model: Model, data: Dataset, rows: Array) -> list[tuple[Array, Array]]:
     """For each view, its edges ahead of selection, and their correlations with the score."""
-    preparation = model.preparation
-    parts = [split(chain, _selection_starts(chain)) for chain in preparation.chains]
-    sums = [_Correlation() for _ in preparation.feature_chains]
+    parts = [split(chain, _selection_starts(chain)) for chain in model.chains]
+    sums = [_Correlation() for _ in model.feature_chains]
     for block in np.array_split(rows, -(-len(rows) // SUBJECTS_AT_ONCE)):
         features, table = data.subjects(block)
         edges = [head.apply(features[head.view], table) for head, _ in parts]
         outputs = [tail.apply(own, table) for (_, tail), own in zip(parts, edges, strict=True)]
-        scores = model.recipe.classifier.score(model.state, preparation.assemble(outputs, table))
+        scores = model.recipe.classifier.score(model.state, model.assemble(outputs, table))
         for correlation, own in zip(sums, edges, strict=False):  # not the graph's
             correlation.add(own, scores)
     return [(head.columns, own.value()) for (head, _), own in zip(parts, sums, strict=False)]

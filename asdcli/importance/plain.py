@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from eli5.permutation_importance import get_score_importances
 
+from asdcli._util.ranking import auc_of_rows
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
-from asdcli.importance.ranking import auc_of_rows
 from asdcli.importance.trial import Group, Trial
 
 
@@ -35,9 +35,9 @@ def group_drops(trial: Trial, groups: list[Group], shuffles: int, seed: int) -> 
 def _drops(
     trial: Trial, table: Array, inputs: Callable[[Array], Inputs], shuffles: int, seed: int
 ) -> Array:
-    def auc(shuffled: Array, autistic: Array) -> float:
+    def auc(shuffled: Array, cases: Array) -> float:
         scores = trial.classifier.score(trial.state, inputs(shuffled))
-        return float(auc_of_rows(scores[None], autistic)[0])
+        return float(auc_of_rows(scores[None], cases)[0])
 
-    _, drops = get_score_importances(auc, table, trial.autistic, shuffles, random_state=seed)
+    _, drops = get_score_importances(auc, table, trial.cases, shuffles, random_state=seed)
     return np.mean(drops, axis=0)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from asdcli._util.ranking import auc_of_rows
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Classifier, Linear, LinearFirst
 from asdcli.classifiers.families.network import NetworkClassifier
@@ -16,7 +17,6 @@ from asdcli.classifiers.ridge import Ridge
 from asdcli.classifiers.tabnet import Tabnet
 from asdcli.importance.linear import Affine, Mapped
 from asdcli.importance.radial import Radial
-from asdcli.importance.ranking import auc_of_rows
 from asdcli.importance.trees import TreesOnComponents, TreesOnEdges
 from asdcli.importance.trial import Group, Rescorer, Trial
 
@@ -63,12 +63,12 @@ class Shuffler:
         count: int,
         block: int,
     ) -> Array:
-        autistic, rng = self.trial.autistic, _as_eli5(self.seed)
-        unshuffled, drops = auc_of_rows(rescorer.scores[None], autistic), np.zeros(count)
+        cases, rng = self.trial.cases, _as_eli5(self.seed)
+        unshuffled, drops = auc_of_rows(rescorer.scores[None], cases), np.zeros(count)
         for _ in range(self.shuffles):
             for start in range(0, count, block):
                 part = slice(start, min(start + block, count))
-                drops[part] += unshuffled - auc_of_rows(rescore(part, rng), autistic)
+                drops[part] += unshuffled - auc_of_rows(rescore(part, rng), cases)
         return drops / self.shuffles
 
 

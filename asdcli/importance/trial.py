@@ -9,7 +9,7 @@ import pandas as pd
 
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Classifier, Inputs
-from asdcli.model import Chain, Features, Model
+from asdcli.model.fitted import Chain, Model, ViewSource
 from asdcli.steps.pca import Pca
 
 CACHED_CELLS = 2**16  # a block of this many numbers stays in the processor's cache
@@ -27,17 +27,16 @@ class Trial:
     classifier: Classifier
     state: State
     inputs: Inputs
-    autistic: Array
+    cases: Array
     edges: Array  # what is shuffled: `inputs.edges`, or what went into a closing PCA
     projection: Array | None = None  # that PCA's, edges by components
 
     @classmethod
-    def of(cls, model: Model, features: Features, table: pd.DataFrame, autistic: Array) -> "Trial":
-        preparation = model.preparation
-        chains = preparation.feature_chains
+    def of(cls, model: Model, features: ViewSource, table: pd.DataFrame, cases: Array) -> "Trial":
+        chains = model.feature_chains
         if not isinstance(chains[0].steps[-1], Pca):
-            inputs = preparation.inputs(features, table)
-            return cls(model.recipe.classifier, model.state, inputs, autistic, inputs.edges)
+            inputs = model.inputs(features, table)
+            return cls(model.recipe.classifier, model.state, inputs, cases, inputs.edges)
         from scipy.linalg import block_diag
 
         parts = [split(chain, -1) for chain in chains]
@@ -46,9 +45,9 @@ class Trial:
         axes = [
             c.steps[-1].projection(c.states[-1]) for c in chains if isinstance(c.steps[-1], Pca)
         ]
-        inputs = preparation.assemble(outputs, table)
+        inputs = model.assemble(outputs, table)
         classifier = model.recipe.classifier
-        return cls(classifier, model.state, inputs, autistic, np.hstack(edges), block_diag(*axes))
+        return cls(classifier, model.state, inputs, cases, np.hstack(edges), block_diag(*axes))
 
     @property
     def subjects(self) -> int:

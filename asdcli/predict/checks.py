@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from asdcli.arrays import Array
-from asdcli.atlases import Atlas, to_edges, to_matrices
+from asdcli.atlases.atlas import Atlas
+from asdcli.atlases.edges import to_edges, to_matrices
 from asdcli.bundle.contents import Bundle
 from asdcli.bundle.reference import Reference, similarity
-from asdcli.connectivity import edges
+from asdcli.cohort.scans import Scan
+from asdcli.connectivity.views import edges
 from asdcli.errors import InputError
-from asdcli.scans import Scan
 
 FEWEST_TIME_POINTS = 70
 FEWEST_SECONDS = 100

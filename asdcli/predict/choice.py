@@ -3,12 +3,13 @@
 import os
 from pathlib import Path
 
-from asdcli import layout, params
+from asdcli import params
+from asdcli._util import layout
 from asdcli.bundle.contents import MANIFEST, TrainingData
 from asdcli.bundle.load import load, read_manifest
-from asdcli.cohort import Cohort, read_own_csv
+from asdcli.cohort.table import Cohort, read_own_csv
+from asdcli.inputs.names import id_key
 from asdcli.predict.predictor import Predictor
-from asdcli.readers.names import id_key
 
 SHIPPED = layout.RESOURCES / "model"
 SHIPPED_NAME = "shipped"
@@ -18,7 +19,7 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Predictor:
     """Open the bundle in `folder`, or the shipped one for "shipped", or the default for None."""
     root = project_root()
     settings = params.load(root / layout.PARAMS) if root else None
-    coding = settings.data.coding.model_dump() if settings else {}
+    data = settings.data if settings else params.Data()
     note = ""
     if folder is None and root and settings:
         own = root / layout.MODELS / settings.predict.recipe
@@ -33,7 +34,7 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Predictor:
     bundle = load(SHIPPED if is_shipped else Path(str(folder)))
     origin = "shipped with asdcli" if is_shipped else str(folder)
     training_ids = frozenset(map(id_key, _trained_in(root, bundle.data) if root else []))
-    return Predictor(bundle, f"{bundle.name} ({origin})", note, coding, training_ids)
+    return Predictor(bundle, f"{bundle.name} ({origin})", note, data, training_ids)
 
 
 def _trained_in(root: Path, data: TrainingData) -> list[str]:

@@ -10,13 +10,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from asdcli._util.files import write_spreadsheet
+from asdcli.cohort.schema import some
 from asdcli.errors import InputError
-from asdcli.files import write_spreadsheet
+from asdcli.inputs.folders import table_in
+from asdcli.inputs.subjects import Subject
 from asdcli.predict.predictor import Predictor
 from asdcli.predict.results import RESEARCH_ONLY, Explanation, Prediction, described
-from asdcli.readers.folders import table_in
-from asdcli.readers.subjects import Subject
-from asdcli.schema import some
 
 SHOWN_NETWORKS = 5
 METHODS = {

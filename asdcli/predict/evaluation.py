@@ -8,15 +8,15 @@ import pandas as pd
 
 from asdcli.analysis.calibration import reliability
 from asdcli.analysis.intervals import Sampling, intervals
-from asdcli.cohort import is_autistic
+from asdcli.cohort.schema import listed
+from asdcli.cohort.table import is_case
 from asdcli.errors import InputError
+from asdcli.inputs.subjects import Subject
 from asdcli.predict.display import print_table, say
 from asdcli.predict.overlap import best_expected_auc, signs_of_overlap
 from asdcli.predict.predictor import Predictor
 from asdcli.predict.results import Prediction
-from asdcli.readers.subjects import Subject
 from asdcli.report import words
-from asdcli.schema import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Evaluation:
             {
                 "model": model,
                 "subjects": len(rows),
-                "autism": int(is_autistic(rows).sum()),
+                "autism": int(is_case(rows).sum()),
                 "metrics": records(self.metrics, model).set_index("metric").to_dict("index"),
                 "calibration": records(self.calibration, model).to_dict("records"),
             }
@@ -53,8 +53,8 @@ class Evaluation:
 
     def show(self) -> None:
         for model, rows in self.rows.groupby("model", sort=False):
-            autistic = is_autistic(rows).sum()
-            say(f"{model} on {words.count(len(rows), 'subject')}, {autistic:,} with autism")
+            cases = is_case(rows).sum()
+            say(f"{model} on {words.count(len(rows), 'subject')}, {cases:,} with autism")
             metrics = self.metrics[self.metrics["model"] == model].set_index("metric")
             found = [
                 (name, words.number(row["value"]), words.span(row["low"], row["high"]))

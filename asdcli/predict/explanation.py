@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array
-from asdcli.atlases import UNKNOWN, Atlas, edge_ends
-from asdcli.bundle.contents import Fit
+from asdcli.atlases.atlas import UNKNOWN, Atlas
+from asdcli.atlases.edges import edge_ends
 from asdcli.classifiers.base import Linear
 from asdcli.classifiers.ridge import Ridge
-from asdcli.connectivity import View
-from asdcli.model import Chain, Model
+from asdcli.connectivity.views import View
+from asdcli.model.fitted import Chain, Model
 from asdcli.predict.results import Contribution, Explanation
 
 CONNECTIONS = 10
@@ -24,10 +24,10 @@ Selection = dict[str, Array]  # edges, by atlas
 
 
 def explain(
-    fit: Fit, atlases: Mapping[str, Atlas], features: dict[View, Array], table: pd.DataFrame
+    model: Model, atlases: Mapping[str, Atlas], features: dict[View, Array], table: pd.DataFrame
 ) -> Explanation:
     """`features` and `table` have one row."""
-    model, used = fit.model, [atlases[name] for name in fit.atlases]
+    used = [atlases[name] for name in model.atlases]
     pairs = _network_pairs(used)
     classifier = model.recipe.classifier
     mixes_edges = any(step.name == "pca" for step in model.recipe.steps)
@@ -51,14 +51,14 @@ def _exact(
     model: Model, classifier: Linear | Ridge, features: dict[View, Array], table: pd.DataFrame
 ) -> dict[str, Array]:
     """Each edge's weight times its distance from the average, summed over an atlas's views."""
-    inputs = model.preparation.inputs(features, table)
+    inputs = model.inputs(features, table)
     first_map = classifier.first_map(model.state)
     outputs = first_map.shape[1]
     probes = np.vstack([np.zeros(outputs), np.eye(outputs)])[:, None, :]
     scores = classifier.finish(model.state, probes, inputs)[:, 0]
     effects = first_map @ (scores[1:] - scores[0])  # ridge's weights at this subject's age
     by_edge, start = {view.atlas: np.zeros(x.shape[1]) for view, x in features.items()}, 0
-    for chain in model.preparation.chains:
+    for chain in model.chains:
         part = slice(start, start := start + len(chain.columns))
         distance = inputs.edges[0, part] - _average(chain, features[chain.view], table)
         by_edge[chain.view.atlas][chain.columns] += effects[part] * distance

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from asdcli import fingerprint, layout, params
+from asdcli import params
+from asdcli._util import fingerprint, layout
 from asdcli.bundle.load import load
-from asdcli.cohort import Cohort
-from asdcli.connectivity import edges
+from asdcli.cohort.folds import Folds
+from asdcli.cohort.scans import ScanStore
+from asdcli.cohort.table import Cohort
+from asdcli.connectivity.views import edges
 from asdcli.errors import InputError
-from asdcli.folds import Folds
 from asdcli.predict.choice import project_root
 from asdcli.predict.evaluation import Evaluation
-from asdcli.scans import ScanStore
 
 
 def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation]:
@@ -35,13 +36,11 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation]:
                 f"{name} was trained on another cohort or split, so it may have seen the lockbox: "
                 "list it under `models` and run `dvc repro`"
             )
-        fit, features = bundle.fits[0], {}
+        fit, features = bundle.models[0], {}
         for view in fit.views:
             store = ScanStore(root / layout.SCANS, view.atlas)
             scans = zip(table["scan"], table["tr"], strict=True)
             features[view] = np.array([edges(store[position], view, tr) for position, tr in scans])
-        scores = fit.model.score(features, table.drop(columns="diagnosis"))
-        found.append(
-            table.assign(model=name, score=scores, probability=fit.model.probability(scores))
-        )
+        scores = fit.score(features, table.drop(columns="diagnosis"))
+        found.append(table.assign(model=name, score=scores, probability=fit.probability(scores)))
     return cohort, Evaluation.of(pd.concat(found, ignore_index=True))

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from asdcli.bundle.contents import RANGED, Bundle, Fit
+from asdcli.bundle.contents import RANGED, Bundle
+from asdcli.cohort.scans import Scan
+from asdcli.cohort.schema import RANGES
 from asdcli.errors import InputError
-from asdcli.scans import Scan
-from asdcli.schema import RANGES
+from asdcli.model.fitted import Model
 
 
-def best_fit(bundle: Bundle, scans: Mapping[str, Scan], known: Mapping[str, Any]) -> Fit:
+def best_model(bundle: Bundle, scans: Mapping[str, Scan], known: Mapping[str, Any]) -> Model:
     """The fit that uses most of what the subject has."""
-    lacking = {fit: list(_lacking(bundle, fit, scans, known)) for fit in bundle.fits}
+    lacking = {fit: list(_lacking(bundle, fit, scans, known)) for fit in bundle.models}
     if usable := [fit for fit, lacks in lacking.items() if not lacks]:
         return max(usable, key=lambda fit: (len(fit.atlases), len(fit.views), fit.needs_age))
     fewest = min(lacking.values(), key=len)
@@ -19,7 +20,7 @@ def best_fit(bundle: Bundle, scans: Mapping[str, Scan], known: Mapping[str, Any]
 
 
 def _lacking(
-    bundle: Bundle, fit: Fit, scans: Mapping[str, Scan], known: Mapping[str, Any]
+    bundle: Bundle, fit: Model, scans: Mapping[str, Scan], known: Mapping[str, Any]
 ) -> Iterator[str]:
     yield from (f"a {atlas} scan" for atlas in fit.atlases if atlas not in scans)
     if any(v.needs_series and v.atlas in scans and scans[v.atlas].is_matrix for v in fit.views):
@@ -32,12 +33,12 @@ def _lacking(
         yield f"at least one of {', '.join(names)}"
 
 
-def phenotypes_of(bundle: Bundle, fit: Fit) -> list[str]:
+def phenotypes_of(bundle: Bundle, fit: Model) -> list[str]:
     """Every column of a subject's row that can change this fit's score.
 
     One that no training subject had can't, whatever the recipe asks for.
     """
-    recipe, encoding = fit.model.recipe, fit.model.preparation.encoding
+    recipe, encoding = fit.recipe, fit.encoding
     names: list[str] = ["tr"] * fit.needs_tr
     names += ["age"] * (getattr(recipe.classifier, "age_functions", 1) > 1)
     for step in recipe.steps:
@@ -55,14 +56,14 @@ def phenotypes_of(bundle: Bundle, fit: Fit) -> list[str]:
 
 def sites_of(bundle: Bundle) -> dict[str, str]:
     """The training sites that the model adjusts for, by their names in lower case."""
-    preparation = bundle.fits[0].model.preparation
-    lists = [state.get("sites", ()) for chain in preparation.chains for state in chain.states]
-    lists.append(preparation.encoding.get("site.levels", ()))
+    model = bundle.models[0]
+    lists = [state.get("sites", ()) for chain in model.chains for state in chain.states]
+    lists.append(model.encoding.get("site.levels", ()))
     return {site.casefold(): str(site) for sites in lists for site in sites}
 
 
 def cautions(
-    bundle: Bundle, fit: Fit, scans: Mapping[str, Scan], known: Mapping[str, Any]
+    bundle: Bundle, fit: Model, scans: Mapping[str, Scan], known: Mapping[str, Any]
 ) -> Iterator[str]:
     if bundle.data.simulated:
         yield "the model was trained on SIMULATED data, so this says nothing about a real person"

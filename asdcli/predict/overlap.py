@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from asdcli.cohort import AUTISM
+from asdcli.cohort.table import CASE
+from asdcli.inputs.abide import FIRST_RELEASE
+from asdcli.inputs.names import id_key
+from asdcli.inputs.subjects import Subject
 from asdcli.predict.predictor import Predictor
 from asdcli.predict.results import quoted_score
-from asdcli.readers.abide import FIRST_RELEASE
-from asdcli.readers.names import id_key
-from asdcli.readers.subjects import Subject
 
 ABIDE1_IDS = range(50002, 51608)
 
@@ -26,14 +26,14 @@ def signs_of_overlap(predictor: Predictor, subjects: Sequence[Subject]) -> Itera
     )
     if in_abide1 and "abide1" in data.source:
         yield f"{in_abide1:,} of these subjects seem to be ABIDE I's, which it was trained on"
-    autistic = sum(subject.phenotypes.get("diagnosis") == AUTISM for subject in subjects)
+    cases = sum(subject.phenotypes.get("diagnosis") == CASE for subject in subjects)
     ages = [subject.phenotypes["age"] for subject in subjects if "age" in subject.phenotypes]
-    makeup = (len(subjects), autistic, (min(ages), max(ages)) if ages else None)
+    makeup = (len(subjects), cases, (min(ages), max(ages)) if ages else None)
     if makeup == (data.subjects, round(data.prevalence * data.subjects), data.ranges.get("age")):
         yield "this cohort has the size, diagnoses and age range of the model's training set"
 
 
 def best_expected_auc(predictor: Predictor) -> float:
     """The top of the highest interval that the model's fits quote, and 1 if they quote none."""
-    scores = (quoted_score(fit.scores) for fit in predictor.bundle.fits)
+    scores = (quoted_score(fit.scores) for fit in predictor.bundle.models)
     return max((s.intervals["auc"][1] for s in scores if s and "auc" in s.intervals), default=1.0)

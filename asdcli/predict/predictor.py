@@ -11,23 +11,22 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from asdcli._util.logistic import sigmoid
 from asdcli.analysis.metrics import THRESHOLD
 from asdcli.bundle.contents import RANGED, Bundle
-from asdcli.cohort import AUTISM, CATEGORIES, CONTROL, NUMBERS, TEXT
-from asdcli.connectivity import edges
+from asdcli.cohort.scans import Scan
+from asdcli.cohort.table import CATEGORIES, CONTROL, NUMBERS, TEXT
+from asdcli.connectivity.views import edges
 from asdcli.errors import InputError
-from asdcli.logistic import sigmoid
-from asdcli.params import unknown
+from asdcli.inputs.formats.grid import Grid
+from asdcli.inputs.names import id_key
+from asdcli.inputs.series import scan_in_grid
+from asdcli.inputs.subjects import Subject, clean_phenotypes, find_subjects
+from asdcli.params import Data, unknown
 from asdcli.predict import needs
 from asdcli.predict.checks import Checker, checkers
 from asdcli.predict.explanation import explain as explained
 from asdcli.predict.results import Prediction, quoted_score
-from asdcli.readers.grid import Grid
-from asdcli.readers.names import id_key
-from asdcli.readers.phenotypes import Coding
-from asdcli.readers.series import scan_in_grid
-from asdcli.readers.subjects import Subject, clean_phenotypes, find_subjects
-from asdcli.scans import Scan
 
 OPTIONS = [name for name in ("site", *CATEGORIES, *NUMBERS) if name != "diagnosis"]
 SHARED = ("site", "tr", "eyes")  # many subjects may well have one value of these
@@ -43,7 +42,7 @@ class Predictor:
     bundle: Bundle
     name: str  # the model's, with where it came from
     note: str = ""  # why the project's own model was passed over
-    coding: Coding = field(default_factory=dict)  # what the numbers in a table mean
+    data: Data = field(default_factory=Data)  # how to read tables and folders
     training_ids: frozenset[str] = frozenset()  # as `id_key`s, where the project still has them
 
     def __repr__(self) -> str:
@@ -87,7 +86,7 @@ class Predictor:
             return self._score(blank, scans, _cleaned(phenotypes), explain)
 
     def find(self, paths: Sequence[str | os.PathLike[str]]) -> list[Subject]:
-        return find_subjects([Path(path) for path in paths], list(self.bundle.atlases), self.coding)
+        return find_subjects([Path(path) for path in paths], list(self.bundle.atlases), self.data)
 
     def predict_subjects(
         self,
@@ -105,7 +104,7 @@ class Predictor:
         if len(subjects) <= SUBJECTS_PER_TASK:
             with threadpool_limits(1):  # quicker at this size, and rounds as the workers do
                 return list(map(attempt, subjects))
-        from asdcli.parallel import LOCAL, run_tasks
+        from asdcli._util.parallel import LOCAL, run_tasks
 
         starts = range(0, len(subjects), SUBJECTS_PER_TASK)
         tasks = [subjects[start : start + SUBJECTS_PER_TASK] for start in starts]
@@ -150,17 +149,17 @@ class Predictor:
     def _score(
         self, blank: Prediction, scans: dict[str, Scan], known: dict[str, Any], explain: bool
     ) -> Prediction:
-        fit = needs.best_fit(self.bundle, scans, known)
+        fit = needs.best_model(self.bundle, scans, known)
         tr = known.get("tr", np.nan)
         warnings = [w for name in fit.atlases for w in self._checkers[name].check(scans[name], tr)]
         warnings += needs.cautions(self.bundle, fit, scans, known)
         known = known | {"site": self._sites.get(known.get("site", "").casefold())}
         table = _row(known)
         features = {view: edges(scans[view.atlas], view, tr)[None] for view in fit.views}
-        (score,) = fit.model.score(features, table)
+        (score,) = fit.score(features, table)
         if not np.isfinite(score):
             raise InputError("the model gives it no finite score")
-        slope, intercept = fit.model.calibration
+        slope, intercept = fit.calibration
         shift = _log_odds(blank.prevalence) - _log_odds(self.bundle.data.prevalence)
         probability = float(sigmoid(slope * score + intercept + shift))
         explain = explain and bool(fit.views)
@@ -170,7 +169,7 @@ class Predictor:
         return replace(
             blank,
             probability=probability,
-            prediction=AUTISM if probability > THRESHOLD else CONTROL,
+            prediction="autism" if probability > THRESHOLD else CONTROL,
             warnings=list(dict.fromkeys(blank.warnings + warnings)),
             score=float(score),
             inputs=fit.atlases + used,
@@ -188,7 +187,7 @@ class Predictor:
 
     @cached_property
     def _columns(self) -> set[str]:
-        used = (needs.phenotypes_of(self.bundle, fit) for fit in self.bundle.fits)
+        used = (needs.phenotypes_of(self.bundle, fit) for fit in self.bundle.models)
         return set(RANGED).union(*used)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from asdcli.bundle.contents import Score
+from asdcli.model.score import Score
 
 RESEARCH_ONLY = "For research only. This is not a diagnosis."
 SCHEMES = {  # in the order of preference for quoting: a new site is the normal case

@@ -10,8 +10,8 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
-from asdcli import files
-from asdcli.progress import track
+from asdcli._util import files
+from asdcli._util.progress import track
 from asdcli.report import style, words
 
 NUMERIC = re.compile(r"[<+−–]|\d[\d.,%]*( |\n|$)|$")

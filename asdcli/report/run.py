@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.analysis.comparisons import BASELINES
 from asdcli.analysis.evidence import Evidence
-from asdcli.cohort import Cohort, read_own_csv
+from asdcli.cohort.table import Cohort, read_own_csv
+from asdcli.model.recipes import Recipe
 from asdcli.params import Params
-from asdcli.recipes import Recipe
 from asdcli.report import style, words
 from asdcli.report.usage import Usage
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from asdcli.atlases import UNKNOWN, Atlas
+from asdcli.atlases.atlas import UNKNOWN, Atlas
 
 EDGE = ["model", "atlas", "region_a", "region_b"]
 TOP = 10

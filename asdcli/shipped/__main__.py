@@ -5,9 +5,9 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from asdcli._util.files import replacing, write_csv, write_json
 from asdcli.bundle.save import save
 from asdcli.errors import InputError, reported
-from asdcli.files import replacing, write_csv, write_json
 from asdcli.predict.choice import SHIPPED
 from asdcli.shipped.build import build, read_abide
 from asdcli.shipped.card import MEASUREMENTS, card

@@ -1,27 +1,29 @@
 """From ABIDE I's files to the shipped bundle and its measurements. No setting is the user's."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from asdcli.atlases import built_in
+from asdcli._util.parallel import LOCAL
+from asdcli.atlases.catalogue import built_in
 from asdcli.bundle.assemble import assemble
-from asdcli.bundle.contents import Bundle, Fit
-from asdcli.cohort import Cohort
-from asdcli.connectivity import View
+from asdcli.bundle.contents import Bundle
+from asdcli.cohort.folds import make_folds
+from asdcli.cohort.schema import listed
+from asdcli.cohort.table import Cohort
+from asdcli.connectivity.views import View
 from asdcli.errors import InputError
 from asdcli.fitting.dataset import Dataset
-from asdcli.folds import make_folds
-from asdcli.parallel import LOCAL
+from asdcli.inputs import screening
+from asdcli.inputs.intake import take_in
+from asdcli.inputs.sources import abide1
 from asdcli.params import Abide1, Lockbox, Split
-from asdcli.schema import listed
 from asdcli.shipped import measure
 from asdcli.shipped.example import example
 from asdcli.shipped.fits import ATLASES, VIEWS, Trainer
 from asdcli.shipped.forms import AS_PUBLISHED, FITTED, UNFITTED, Scans
-from asdcli.sources import abide1, screening
-from asdcli.sources.intake import take_in
 
 SEED = 0
 SOURCE = Abide1(pipeline="cpac", strategy="nofilt_noglobal", quality_checked=False)
@@ -58,7 +60,7 @@ def build(cohort: Cohort, stores: Path) -> tuple[Bundle, dict[str, Any], pd.Data
         measure.scores(unseen, table, by_site.outer, "site"),
     ]
     fits = [
-        Fit(model, tuple(score[variant.name] for score in scores), needs_age=variant.age)
+        replace(model, scores=tuple(score[variant.name] for score in scores), needs_age=variant.age)
         for variant, model in trainer.fit(kfold.final).items()
     ]
     parameters = {

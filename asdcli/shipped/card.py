@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from asdcli._util.files import read_json
 from asdcli.bundle.load import load
-from asdcli.files import read_json
 from asdcli.shipped.build import KFOLD
 from asdcli.shipped.fits import AGE_FUNCTIONS, ALPHA, VARIANTS
 from asdcli.shipped.forms import FITTED, UNFITTED
@@ -19,7 +19,7 @@ def card(folder: Path) -> str:
     bundle, measured = load(folder), read_json(folder / MEASUREMENTS)
     scores = {
         variant.name: {score.scheme: score for score in fit.scores}
-        for variant, fit in zip(VARIANTS, bundle.fits, strict=True)
+        for variant, fit in zip(VARIANTS, bundle.models, strict=True)
     }
     fullest = scores[VARIANTS[0].name]["site"].metrics
     hits, alarms = RARE * fullest["sensitivity"], (1 - RARE) * (1 - fullest["specificity"])

@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from asdcli.arrays import Array
-from asdcli.atlases import Atlas, to_matrices
+from asdcli.atlases.atlas import Atlas
+from asdcli.atlases.edges import to_matrices
 from asdcli.steps.base import known_mean
 
 TIME_POINTS = 150

@@ -1,21 +1,21 @@
 """The shipped model's twelve fits on one training set, with their common work done once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from asdcli import recipes
+from asdcli._util.logistic import fit_calibration
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Runtime
-from asdcli.connectivity import View
+from asdcli.cohort.folds import Fold
+from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.steps import prepare
-from asdcli.folds import Fold
-from asdcli.logistic import UNCALIBRATED, fit_calibration
-from asdcli.model import Chain, Features, Model, Preparation
-from asdcli.recipes import Recipe
+from asdcli.model import recipes
+from asdcli.model.fitted import Chain, Model, ViewSource
+from asdcli.model.recipes import Recipe
 
 ATLASES = ("cc200", "ho")
 VIEWS = [View(atlas, "log", band, True) for atlas in ATLASES for band in (False, True)]
@@ -60,7 +60,7 @@ VARIANTS = [
 @dataclass(frozen=True, eq=False)
 class Trainer:
     data: Dataset
-    other_forms: list[Features]  # the same subjects after other preprocessing
+    other_forms: list[ViewSource]  # the same subjects after other preprocessing
 
     def fit(self, fold: Fold) -> dict[Variant, Model]:
         """Calibrated on the inner folds, as `fit_model` does. It never reads `fold.test`."""
@@ -69,33 +69,31 @@ class Trainer:
         for train, validation in splits:
             features, table = self.data.subjects(validation)
             models = self._uncalibrated(train)
-            chains = models[VARIANTS[0]].preparation.chains
+            chains = models[VARIANTS[0]].chains
             outputs = {chain.view: chain.apply(features[chain.view], table) for chain in chains}
             for variant, model in models.items():
-                inputs = model.preparation.assemble([outputs[v] for v in variant.views], table)
+                inputs = model.assemble([outputs[v] for v in variant.views], table)
                 scores[variant].append(model.recipe.classifier.score(model.state, inputs))
-        truth = self.data.autistic[np.concatenate([validation for _, validation in splits])]
+        truth = self.data.cases[np.concatenate([validation for _, validation in splits])]
         return {
-            variant: Model(
-                m.preparation, m.state, fit_calibration(np.hstack(scores[variant]), truth)
-            )
+            variant: replace(m, calibration=fit_calibration(np.hstack(scores[variant]), truth))
             for variant, m in self._uncalibrated(fold.train).items()
         }
 
     def _uncalibrated(self, rows: Array) -> dict[Variant, Model]:
-        table, autistic = self.data.blind(rows), self.data.autistic[rows]
+        table, cases = self.data.blind(rows), self.data.cases[rows]
         chains, outputs = {}, {}
         for view in VIEWS:
-            preparation, inputs = prepare(VARIANTS[0].recipe, [view], self.data, rows)
-            (chains[view],) = preparation.chains
+            model, inputs = prepare(VARIANTS[0].recipe, [view], self.data, rows)
+            (chains[view],) = model.chains
             outputs[view] = self._without_shifts(chains[view], inputs.edges, rows)
         models = {}
         for variant in VARIANTS:
-            preparation = Preparation(variant.recipe, tuple(chains[v] for v in variant.views), {})
+            model = Model(variant.recipe, tuple(chains[v] for v in variant.views), {})
             if variant.age:  # the next variant differs only in that, and shares the Gram matrix
-                inputs = preparation.assemble([outputs[view] for view in variant.views], table)
-            state = preparation.recipe.classifier.fit(inputs, autistic, Runtime())
-            models[variant] = Model(preparation, state, UNCALIBRATED)
+                inputs = model.assemble([outputs[view] for view in variant.views], table)
+            state = model.recipe.classifier.fit(inputs, cases, Runtime())
+            models[variant] = replace(model, state=state)
         return models
 
     def _without_shifts(self, chain: Chain, edges: Array, rows: Array) -> Array:

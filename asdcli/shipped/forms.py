@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.signal import butter, sosfiltfilt
 
 from asdcli.arrays import Array
-from asdcli.atlases import Atlas
-from asdcli.connectivity import View, band_pass, edges, regress_out
-from asdcli.scans import Scan, ScanStore
+from asdcli.atlases.atlas import Atlas
+from asdcli.cohort.scans import Scan, ScanStore
+from asdcli.connectivity.views import View, band_pass, edges, regress_out
 
 
 class Form(NamedTuple):

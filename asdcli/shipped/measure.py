@@ -7,15 +7,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from asdcli._util.progress import track
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.analysis.metrics import THRESHOLD, by_model, summarize
-from asdcli.atlases import Atlas
-from asdcli.bundle.contents import Bundle, Score
+from asdcli.atlases.atlas import Atlas
+from asdcli.bundle.contents import Bundle
+from asdcli.cohort.folds import Fold
+from asdcli.cohort.scans import Scan
 from asdcli.errors import InputError
-from asdcli.folds import Fold
+from asdcli.model.score import Score
 from asdcli.predict.checks import TooLittle, checkers, mirror_order
-from asdcli.progress import track
-from asdcli.scans import Scan
 from asdcli.shipped.fits import VIEWS, Trainer
 from asdcli.shipped.forms import UNFITTED, Form, Scans
 

@@ -7,7 +7,7 @@ from asdcli.errors import reported
 
 if __name__ == "__main__":
     with reported():
-        from asdcli.planning import Plan
+        from asdcli.project.planning import Plan
 
         name, *recipe = sys.argv[1:]
         stage = importlib.import_module(f"asdcli.stages.{name}")

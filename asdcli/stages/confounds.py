@@ -5,18 +5,19 @@ from functools import partial
 
 import pandas as pd
 
-from asdcli import layout, recipes
+from asdcli._util import layout
+from asdcli._util.files import write_csv
+from asdcli._util.parallel import run_tasks
 from asdcli.analysis.site_effects import predict_sites, site_accuracy
 from asdcli.classifiers.logistic import Logistic
-from asdcli.files import write_csv
+from asdcli.cohort.folds import Fold
 from asdcli.fitting.crossval import predictions
 from asdcli.fitting.project import Project
 from asdcli.fitting.steps import fit_steps
-from asdcli.folds import Fold
-from asdcli.parallel import run_tasks
-from asdcli.phenotypes import PHENOTYPES
-from asdcli.planning import Plan
-from asdcli.recipes import Recipe
+from asdcli.model import recipes
+from asdcli.model.phenotypes import PHENOTYPES
+from asdcli.model.recipes import Recipe
+from asdcli.project.planning import Plan
 
 BASELINES = {
     "site_only": ["site"],

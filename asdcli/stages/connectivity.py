@@ -1,17 +1,17 @@
 """Compute each view that a recipe uses, unless it is already there."""
 
-from asdcli import layout
-from asdcli.cohort import Cohort
+from asdcli._util import layout
+from asdcli._util.files import keep_only
+from asdcli.cohort.scans import ScanStore
+from asdcli.cohort.table import Cohort
+from asdcli.connectivity.store import ViewStore
 from asdcli.errors import InputError
-from asdcli.features import FeatureStore
-from asdcli.files import keep_only
-from asdcli.planning import Plan
-from asdcli.scans import ScanStore
+from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:
     cohort = Cohort.load(layout.VALIDATE)
-    store = FeatureStore.of(cohort, layout.CONNECTIVITY)
+    store = ViewStore.of(cohort, layout.CONNECTIVITY)
     views = {}
     for name, recipe in plan.recipes.items():
         for choice in recipe.choices():

@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from asdcli import layout
+from asdcli._util import layout
+from asdcli._util.files import write_csv, write_json, write_spreadsheet
 from asdcli.analysis.dvc_plots import CONFUSION, ROC
 from asdcli.analysis.evidence import Evidence
 from asdcli.analysis.intervals import Sampling
-from asdcli.cohort import Cohort, read_own_csv
-from asdcli.files import write_csv, write_json, write_spreadsheet
-from asdcli.planning import Plan
+from asdcli.cohort.table import Cohort, named, read_own_csv
+from asdcli.project.planning import Plan
 
 PLOTS = layout.REPORTS / "plots"
 
@@ -31,7 +31,10 @@ def run(plan: Plan) -> None:
     evidence = Evidence.of(predictions, cohort.table, sampling, params.evaluate, null_aucs)
 
     evidence.save(layout.EVALUATE)
-    write_spreadsheet(layout.REPORTS / "predictions.csv", own)
+    write_spreadsheet(
+        layout.REPORTS / "predictions.csv",
+        own.assign(diagnosis=named(own["diagnosis"], cohort.classes)),
+    )
     write_json(layout.REPORTS / "summary.json", _summary(cohort, folds, evidence, models))
     plots = {"roc": (evidence.roc, ROC), "confusion": (evidence.confusion, CONFUSION)}
     for name, (table, template) in plots.items():

@@ -4,16 +4,16 @@ from functools import partial
 
 import pandas as pd
 
-from asdcli import layout
-from asdcli.files import write_csv
+from asdcli._util import layout
+from asdcli._util.files import write_csv
+from asdcli._util.parallel import run_tasks
+from asdcli.cohort.folds import Fold
 from asdcli.fitting.project import Project
-from asdcli.folds import Fold
 from asdcli.importance.catalogue import Catalogue
 from asdcli.importance.findings import Findings, examine
 from asdcli.importance.shuffling import fast_path
 from asdcli.importance.tables import EDGE_COLUMNS, GROUP_COLUMNS, edge_table, group_table
-from asdcli.parallel import run_tasks
-from asdcli.planning import Plan
+from asdcli.project.planning import Plan
 from asdcli.steps.rfe import Rfe
 
 
@@ -30,13 +30,13 @@ def _tables(plan: Plan) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     if not (recipe.features and recipe.explain and plan.params.explain.shuffles):
         return None
     project = Project.open()
-    autistic, job = project.data.autistic, project.job(recipe)
-    folds = [f for f in project.folds.first_repeats(1) if len(set(autistic[f.test])) == 2]
+    cases, job = project.data.cases, project.job(recipe)
+    folds = [f for f in project.folds.first_repeats(1) if len(set(cases[f.test])) == 2]
     if not folds:
         return None
     catalogue = Catalogue.of(job.views, project.data.atlases)
     task = partial(_examine, plan, project, catalogue)
-    task_bytes = job.peak_bytes * max(len(fold.test) for fold in folds) / len(autistic)
+    task_bytes = job.peak_bytes * max(len(fold.test) for fold in folds) / len(cases)
     threads = bool(fast_path(recipe.classifier)) and not compute.cluster
     label = f"Explaining {name}"
     findings = list(run_tasks(task, folds, label, compute, task_bytes=task_bytes, threads=threads))

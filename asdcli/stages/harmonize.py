@@ -1,10 +1,10 @@
 """Fit each recipe's steps up to its harmonization, on every training set."""
 
-from asdcli import layout
-from asdcli.files import keep_only
+from asdcli._util import layout
+from asdcli._util.files import keep_only
 from asdcli.fitting.project import Project
 from asdcli.fitting.shared import fit_missing, needs
-from asdcli.planning import Plan
+from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:

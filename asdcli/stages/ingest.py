@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from asdcli import layout
-from asdcli.atlases import Atlas
+from asdcli._util import layout
+from asdcli.atlases.atlas import Atlas
+from asdcli.cohort.schema import listed
 from asdcli.errors import InputError
+from asdcli.inputs.intake import take_in
+from asdcli.inputs.region_tables import named_atlases
+from asdcli.inputs.roster import Roster
+from asdcli.inputs.sources import abide1, folder, simulated
 from asdcli.params import Params
-from asdcli.planning import Plan
-from asdcli.readers.region_tables import named_atlases
-from asdcli.schema import listed
-from asdcli.sources import abide1, folder, simulated
-from asdcli.sources.intake import take_in
-from asdcli.sources.roster import Roster
+from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:

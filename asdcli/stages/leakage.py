@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from asdcli import layout
-from asdcli.analysis.metrics import auc
+from asdcli._util import layout
+from asdcli._util.files import read_state, write_csv, write_state
+from asdcli._util.ranking import auc
 from asdcli.classifiers.base import Runtime
-from asdcli.files import read_state, write_csv, write_state
+from asdcli.cohort.folds import Fold, make_folds
 from asdcli.fitting import shortcuts
 from asdcli.fitting.checkpoints import Checkpoints, Task
 from asdcli.fitting.crossval import Job
 from asdcli.fitting.project import Project
-from asdcli.folds import Fold, make_folds
-from asdcli.planning import Plan
+from asdcli.project.planning import Plan
 
 SHUFFLES = 2
 METRICS = ["accuracy", "auc"]
@@ -72,7 +72,7 @@ def run(plan: Plan) -> None:
 
 
 def _measure(way: shortcuts.Shortcut, job: Job, fold: Fold, target: Path) -> None:
-    truth = job.data.autistic[fold.test]
+    truth = job.data.cases[fold.test]
     metrics = [(np.mean((scores > 0) == truth), auc(truth, scores)) for scores in way(job, fold)]
     write_state(target, {"metrics": np.array(metrics)})
 

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from asdcli import fingerprint, layout, params
+from asdcli import params
+from asdcli._util import download, fingerprint, layout
+from asdcli.cohort import lockbox
 from asdcli.errors import InputError
-from asdcli.planning import write_plans
-from asdcli.sources import abide1, download
+from asdcli.inputs.sources import abide1
+from asdcli.project.planning import write_plans
 
 
 def run() -> None:
     settings = params.load(layout.PARAMS)
+    lockbox.keep_earlier_members()
     write_plans(settings, _outside_inputs(settings.data))
 
 

@@ -1,8 +1,8 @@
 """Write the report, and end the run with its ranking."""
 
-from asdcli import layout
-from asdcli.files import write_spreadsheet
-from asdcli.planning import Plan
+from asdcli._util import layout
+from asdcli._util.files import write_spreadsheet
+from asdcli.project.planning import Plan
 from asdcli.report.run import Run
 from asdcli.report.terminal import print_ranking
 from asdcli.report.write import write_report

@@ -1,10 +1,10 @@
 """Fit each recipe's remaining steps, such as RFE and PCA, on every training set."""
 
-from asdcli import fingerprint, layout
-from asdcli.files import keep_only, write_json
+from asdcli._util import fingerprint, layout
+from asdcli._util.files import keep_only, write_json
 from asdcli.fitting.project import Project
 from asdcli.fitting.shared import fit_missing, needs
-from asdcli.planning import Plan
+from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:

@@ -1,10 +1,10 @@
 """Make the folds that all models share."""
 
-from asdcli import layout
-from asdcli.cohort import Cohort
-from asdcli.folds import make_folds
-from asdcli.lockbox import locked_rows
-from asdcli.planning import Plan
+from asdcli._util import layout
+from asdcli.cohort.folds import make_folds
+from asdcli.cohort.lockbox import locked_rows
+from asdcli.cohort.table import Cohort
+from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:

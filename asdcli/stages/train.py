@@ -7,23 +7,25 @@ from pathlib import Path
 
 import pandas as pd
 
-from asdcli import layout
+from asdcli._util import layout
+from asdcli._util.files import read_json, write_csv, write_json
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.arrays import Array
 from asdcli.bundle.assemble import assemble
-from asdcli.bundle.contents import NOTE, Fit, Score
+from asdcli.bundle.contents import NOTE
 from asdcli.bundle.save import save
 from asdcli.classifiers.base import Linear, Runtime
-from asdcli.cohort import read_own_csv
-from asdcli.connectivity import View
-from asdcli.files import read_json, write_csv, write_json
+from asdcli.cohort.folds import Fold
+from asdcli.cohort.table import read_own_csv
+from asdcli.connectivity.views import View
 from asdcli.fitting.checkpoints import Checkpoints, Task
-from asdcli.fitting.crossval import Job, Outcome, predictions
+from asdcli.fitting.crossval import FoldResult, Job, predictions
 from asdcli.fitting.permutation import null_auc
 from asdcli.fitting.project import Project
-from asdcli.folds import Fold
+from asdcli.model.fitted import Model
+from asdcli.model.score import Score
 from asdcli.params import Split
-from asdcli.planning import Plan
+from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:
@@ -46,23 +48,23 @@ def run(plan: Plan) -> None:
     checkpoints.complete(tasks, f"Training {name}", params.compute, job.peak_bytes, is_trivial)
 
     done, output = checkpoints.folder, layout.TRAIN / name
-    outcomes = [Outcome.load(done / f"{fold.name}.npz") for fold in folds]
-    table = predictions(name, project.cohort.table, folds, outcomes)
+    results = [FoldResult.load(done / f"{fold.name}.npz") for fold in folds]
+    table = predictions(name, project.cohort.table, folds, results)
     write_csv(output / "predictions.csv", table)
-    _write_details(output, folds, outcomes)
+    _write_details(output, folds, results)
     aucs = [(number, read_json(done / file)) for file, number in nulls.items()]
     write_csv(output / "permutations.csv", pd.DataFrame(aucs, columns=["permutation", "auc"]))
     (output / "folds").mkdir(exist_ok=True)
     for fold in project.folds.first_repeats(1):
-        shutil.copyfile(done / f"{fold.name}.npz", project.outcome_path(name, fold))
+        shutil.copyfile(done / f"{fold.name}.npz", project.result_path(name, fold))
 
-    fits = [(variant, Outcome.load(done / file)) for file, variant in finals.items()]
+    fits = [(variant, FoldResult.load(done / file)) for file, variant in finals.items()]
     _save_bundle(plan, project, fits, table)
     checkpoints.discard()
 
 
 def _save_bundle(
-    plan: Plan, project: Project, finals: list[tuple[Job, Outcome]], tested: pd.DataFrame
+    plan: Plan, project: Project, finals: list[tuple[Job, FoldResult]], tested: pd.DataFrame
 ) -> None:
     (name, recipe), params, final = plan.only_recipe, plan.params, project.folds.final
     folder = layout.MODELS / name
@@ -73,13 +75,13 @@ def _save_bundle(
     sampling = Sampling.of(
         project.cohort.table, read_own_csv(layout.SPLIT / "folds.csv"), params.split.scheme
     )
-    fits: list[Fit] = []
-    for job, outcome in finals:
+    fits: list[Model] = []
+    for job, result in finals:
         # Only the first fit, which has every view, went through the outer folds.
         scores = [] if fits else [Score.of(params.split.scheme, intervals(tested, sampling))]
-        if fits and outcome.inner_auc is not None:
-            scores = [Score(scheme="inner", metrics={"auc": round(outcome.inner_auc, 4)})]
-        fits.append(Fit(job.model(final, outcome), tuple(scores)))
+        if fits and result.inner_auc is not None:
+            scores = [Score(scheme="inner", metrics={"auc": round(result.inner_auc, 4)})]
+        fits.append(replace(job.model(final, result), scores=tuple(scores)))
     parameters = {
         "seed": params.seed,
         "split": params.split.model_dump(mode="json", exclude={"lockbox": {"subjects"}}),
@@ -104,12 +106,12 @@ def _run_null(job: Job, split: Split, lockbox: Array, number: int, target: Path)
     write_json(target, null_auc(job, split, lockbox, number))
 
 
-def _write_details(output: Path, folds: list[Fold], outcomes: list[Outcome]) -> None:
+def _write_details(output: Path, folds: list[Fold], results: list[FoldResult]) -> None:
     curves, choices = [], []
-    for fold, outcome in zip(folds, outcomes, strict=True):
+    for fold, result in zip(folds, results, strict=True):
         place = (fold.repeat, fold.number)
-        curves += [(*place, *point) for point in enumerate(outcome.state.get("loss", []), start=1)]
-        choices += [(*place, *chosen) for chosen in outcome.choice.items()]
+        curves += [(*place, *point) for point in enumerate(result.state.get("loss", []), start=1)]
+        choices += [(*place, *chosen) for chosen in result.choice.items()]
     write_csv(
         output / "curves.csv", pd.DataFrame(curves, columns=["repeat", "fold", "epoch", "loss"])
     )

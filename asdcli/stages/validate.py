@@ -1,11 +1,11 @@
 """Check every cell, apply the filters, and list who is left out and why."""
 
-from asdcli import layout
+from asdcli._util import layout
+from asdcli.cohort.schema import listed
 from asdcli.errors import InputError
-from asdcli.planning import Plan
-from asdcli.schema import listed
-from asdcli.sources import screening
-from asdcli.sources.intake import Intake
+from asdcli.inputs import screening
+from asdcli.inputs.intake import Intake
+from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:

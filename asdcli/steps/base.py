@@ -5,14 +5,14 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from asdcli._util.methods import Method
 from asdcli.arrays import Array, State
-from asdcli.atlases import Atlas
-from asdcli.methods import Method
+from asdcli.atlases.atlas import Atlas
 
 
 class Training(NamedTuple):
     table: pd.DataFrame  # without the diagnosis
-    autistic: Array
+    cases: Array
     atlas: Atlas | None = None
 
 
@@ -20,6 +20,9 @@ class Step(Method):
     takes_missing: ClassVar[bool] = False  # NaN edges may come in
     fills_missing: ClassVar[bool] = False  # and none come out
     cleans_graph: ClassVar[bool] = False  # also applies to a graph network's edge weights
+    selects: ClassVar[bool] = False  # keeps the edges that go best with the diagnosis
+    mixes: ClassVar[bool] = False  # has a `projection`, so it must be the last step
+    centres: ClassVar[bool] = False  # the average training subject comes out as zeros
     # Settings that `fit` ignores, so that a sweep over them shares one fit.
     apply_only: ClassVar[frozenset[str]] = frozenset()
 
@@ -27,6 +30,16 @@ class Step(Method):
     def is_on(self) -> bool:
         """A recipe leaves out a step that its settings switch off."""
         return True
+
+    @property
+    def needs_diagnosis(self) -> bool:
+        """Whether `fit` reads `training.cases`."""
+        return False
+
+    @property
+    def phenotypes(self) -> tuple[str, ...]:
+        """The columns of a subject's row that `apply` reads."""
+        return ()
 
     def fit(self, edges: Array, training: Training) -> State:
         raise NotImplementedError
@@ -38,6 +51,10 @@ class Step(Method):
     def kept(self, state: State) -> Array | slice:
         """The input columns that the output's columns stand for."""
         return slice(None)
+
+    def projection(self, state: State) -> Array | None:
+        """Edges by outputs, for a step whose outputs are mixtures of edges."""
+        return None
 
     def fit_settings(self) -> dict[str, object]:
         return self.model_dump(exclude=set(self.apply_only))

@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import Field
 
 from asdcli.arrays import Array, State
-from asdcli.atlases import edge_ends, regions_behind, to_matrices
+from asdcli.atlases.edges import edge_ends, regions_behind, to_matrices
 from asdcli.errors import InputError
 from asdcli.steps.base import Step, Training
 

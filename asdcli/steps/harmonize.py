@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from asdcli import combat, params
+from asdcli import params
 from asdcli.arrays import Array, State
+from asdcli.steps import _combat as combat
 from asdcli.steps.base import Step, Training, known_mean
 
 MIN_SUBJECTS = 3  # with fewer in training a site is left as it is, like an unseen one
@@ -19,6 +20,14 @@ class Harmonize(Step, params.Harmonize):
     @property
     def is_on(self) -> bool:
         return self.fit_on != "off"
+
+    @property
+    def needs_diagnosis(self) -> bool:
+        return self.fit_on == "controls"
+
+    @property
+    def phenotypes(self) -> tuple[str, ...]:
+        return ("site", *self.covariates)
 
     def fit(self, edges: Array, training: Training) -> State:
         covariates = self._covariates(training.table)
@@ -73,7 +82,7 @@ class Harmonize(Step, params.Harmonize):
 
         used = at_own_site(np.ones(len(site))) >= MIN_SUBJECTS
         if self.fit_on == "controls":
-            used &= ~training.autistic | (at_own_site(~training.autistic) < MIN_CONTROLS)
+            used &= ~training.cases | (at_own_site(~training.cases) < MIN_CONTROLS)
         return used
 
 

@@ -11,6 +11,10 @@ class Motion(Step):
 
     cleans_graph = True
 
+    @property
+    def phenotypes(self) -> tuple[str, ...]:
+        return ("motion",)
+
     def fit(self, edges: Array, training: Training) -> State:
         motion = training.table["motion"]
         if motion.nunique() < 2:

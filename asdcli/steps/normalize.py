@@ -11,6 +11,8 @@ class Normalize(Step):
     The distance mostly reflects scan length and filtering. It also gives each view equal weight.
     """
 
+    centres = True
+
     def fit(self, edges: Array, training: Training) -> State:
         return {"mean": edges.mean(axis=0)}
 

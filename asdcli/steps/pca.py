@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 
+from asdcli._util.kernels import centred, exact_gram
 from asdcli.arrays import Array, State
-from asdcli.kernels import centred, exact_gram
 from asdcli.params import Count
 from asdcli.steps.base import Step, Training
 
@@ -14,6 +14,8 @@ class Pca(Step):
     """Exact principal components, from the Gram matrix. It is always a recipe's last step."""
 
     components: Count
+
+    mixes = True
 
     def fit(self, edges: Array, training: Training) -> State:
         values, vectors = np.linalg.eigh(centred(exact_gram(edges)))

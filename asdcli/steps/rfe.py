@@ -4,17 +4,22 @@ import numpy as np
 import pandas as pd
 
 from asdcli import params
+from asdcli._util.kernels import fit_svm, gram
 from asdcli.arrays import Array, State
-from asdcli.kernels import fit_svm, gram
 from asdcli.steps.base import Step, Training
 
 
 class Rfe(Step, params.Select):
+    selects = True
     apply_only = frozenset({"keep"})
     reference = "Guyon et al. (2002), Machine Learning 46:389"
 
+    @property
+    def needs_diagnosis(self) -> bool:
+        return True
+
     def fit(self, edges: Array, training: Training) -> State:
-        return {"ranking": rank_features(edges, training.autistic, self.step, self.C)}
+        return {"ranking": rank_features(edges, training.cases, self.step, self.C)}
 
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
         return edges.take(self.kept(state), axis=1)
@@ -29,7 +34,7 @@ class Rfe(Step, params.Select):
         )
 
 
-def rank_features(edges: Array, autistic: Array, step: float, cost: float) -> Array:
+def rank_features(edges: Array, cases: Array, step: float, cost: float) -> Array:
     """All columns, best first. Any head of this list is what scikit-learn's `RFE` would keep.
 
     Columns are ordered by the round that drops them, then by their squared weight in that round.
@@ -40,7 +45,7 @@ def rank_features(edges: Array, autistic: Array, step: float, cost: float) -> Ar
     per_round = max(1, int(step * len(features)))
     left, dropped = np.arange(len(features)), []
     while True:
-        dual, _ = fit_svm(kernel, autistic, cost)
+        dual, _ = fit_svm(kernel, cases, cost)
         weakest_first = left[np.argsort(np.square(features @ dual)[left])]
         dropped.append(weakest_first[:per_round])
         left = np.sort(weakest_first[per_round:])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array, State
-from asdcli.atlases import to_edges, to_matrices
+from asdcli.atlases.edges import to_edges, to_matrices
 from asdcli.steps.base import Step, Training
 
 SMALLEST_EIGENVALUE = 1e-6

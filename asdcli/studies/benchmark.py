@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from asdcli.phenotypes import PHENOTYPES
+from asdcli.model.phenotypes import PHENOTYPES
 from asdcli.report.figures.scores import forest
 from asdcli.report.page import Block, Figure, Note, Section
 from asdcli.report.run import Run

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.report.page import Block, Figure, Note, Section
 from asdcli.report.run import Run
 from asdcli.studies import figures

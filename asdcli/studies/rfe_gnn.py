@@ -9,7 +9,7 @@ import pandas as pd
 
 from asdcli.classifiers.families.pooled import PooledClassifier
 from asdcli.fitting.project import Project
-from asdcli.phenotypes import PHENOTYPES
+from asdcli.model.phenotypes import PHENOTYPES
 from asdcli.report import words
 from asdcli.report.page import Block, Figure, Note, Section, Table
 from asdcli.report.run import Run
@@ -147,15 +147,13 @@ def _test_subjects(holdout: Run) -> tuple[dict[str, np.ndarray], np.ndarray]:
         (fold,) = project.folds.outer
         model = project.trained(FULL, holdout.recipes[FULL], fold)
     features, table = project.data.subjects(fold.test)
-    chain, network = model.preparation.chains[0], model.recipe.classifier
+    chain, network = model.chains[0], model.recipe.classifier
     assert isinstance(network, PooledClassifier)
     spaces = {
         "Raw connectivity": chain.steps[0].apply(chain.states[0], features[chain.view], table),
-        "The network's embedding": network.embed(
-            model.state, model.preparation.inputs(features, table)
-        ),
+        "The network's embedding": network.embed(model.state, model.inputs(features, table)),
     }
-    return spaces, project.data.autistic[fold.test]
+    return spaces, project.data.cases[fold.test]
 
 
 def _counts(people: pd.DataFrame) -> Table:

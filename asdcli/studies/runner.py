@@ -9,11 +9,14 @@ from pathlib import Path
 import joblib
 from ruamel.yaml import YAML
 
-from asdcli import layout, params, recipes, scaffold
+from asdcli import params
+from asdcli._util import layout
+from asdcli._util.files import replacing
 from asdcli.errors import InputError
-from asdcli.files import replacing
+from asdcli.inputs.subjects import find_subjects
+from asdcli.model import recipes
 from asdcli.params import Params
-from asdcli.readers.subjects import from_folder
+from asdcli.project import scaffold
 from asdcli.report.run import Run
 from asdcli.report.terminal import print_ranking
 from asdcli.report.write import write_report
@@ -93,9 +96,7 @@ def _merged(base: Settings, changes: Settings) -> Settings:
 def _minutes(study: Study, own: Params) -> float:
     def size(source: str | None, path: str) -> int:
         if source == "folder":
-            return len(
-                from_folder(Path(path), list(own.data.atlases), own.data.coding.model_dump())
-            )
+            return len(find_subjects([Path(path)], list(own.data.atlases), own.data))
         return {"simulated": own.data.simulated.subjects, "abide1": ABIDE1_SUBJECTS}.get(
             source or "", 0
         )

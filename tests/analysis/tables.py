@@ -14,7 +14,7 @@ def predictions(y, score, model="m", repeat=0, fold=0, site="A", subject=None):
             "fold": fold,
             "subject": [f"s{number}" for number in subject],
             "site": site,
-            "diagnosis": np.where(y, "autism", "control"),
+            "diagnosis": np.where(y, "case", "control"),
             "score": score,
             "probability": expit(score),
         }
@@ -32,7 +32,7 @@ def cohort(size, rng, sites=4):
             "site": site,
             "institution": site,
             "group": subject,
-            "diagnosis": rng.choice(["autism", "control"], size),
+            "diagnosis": rng.choice(["case", "control"], size),
             "sex": rng.choice(["male", "female"], size, p=[0.8, 0.2]),
             "age": rng.uniform(7, 35, size),
             "fiq": rng.normal(105, 14, size),
@@ -44,7 +44,7 @@ def cohort(size, rng, sites=4):
 
 def scored(people, scores, folds=5):
     """Predictions for a cohort table, from each model's score per subject."""
-    y, fold = people["diagnosis"] == "autism", np.arange(len(people)) % folds
+    y, fold = people["diagnosis"] == "case", np.arange(len(people)) % folds
     site = people["site"].to_numpy()
     tables = [predictions(y, np.asarray(s), name, 0, fold, site) for name, s in scores.items()]
     return pd.concat(tables, ignore_index=True)

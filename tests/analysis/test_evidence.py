@@ -27,7 +27,7 @@ def evidence_for(signal, size=1500):
         "phenotypes": (105 - people["fiq"]) / 12,
         "brain": rng.normal(size=size) * 1.5,
     }
-    people["diagnosis"] = np.where(causes[signal] > rng.logistic(size=size), "autism", "control")
+    people["diagnosis"] = np.where(causes[signal] > rng.logistic(size=size), "case", "control")
     scores = {f"{name}_only": causes[name] for name in ("site", "motion", "phenotypes")}
     table = scored(people, {"m": causes[signal] + 0.2 * rng.normal(size=size), **scores})
     return Evidence.of(table, people, Sampling(), SETTINGS, {"m": np.full(19, 0.5)})
@@ -66,13 +66,13 @@ def test_without_motion_it_is_not_checked():
 
 def test_matching_balances_the_diagnoses_within_site_and_sex():
     people = cohort(1000, np.random.default_rng(0))
-    people.loc[people["diagnosis"] == "autism", ["age", "fiq"]] += [4, -12]
+    people.loc[people["diagnosis"] == "case", ["age", "fiq"]] += [4, -12]
     people.loc[:50, "fiq"] = np.nan
     kept = people[matched(people, ["age", "sex", "fiq"])]
     assert len(kept) > 400
     assert kept["fiq"].notna().all()
     counts = pd.crosstab([kept["site"], kept["sex"]], kept["diagnosis"])
-    assert counts["autism"].equals(counts["control"])
+    assert counts["case"].equals(counts["control"])
     gap = kept.groupby("diagnosis")[["age", "fiq"]].mean().diff().abs().iloc[1]
     assert (gap < [0.02, 0.1]).all()
 
@@ -106,9 +106,9 @@ def test_confusion_counts_subjects_once_over_repeats():
     once = predictions([1, 1, 1, 0, 0, 0], [1.0, 1, -1, -1, -1, 0])
     counts = curves.confusion(pd.concat([once, once.assign(repeat=1)]))
     assert counts.set_index(["diagnosis", "prediction"])["subjects"].to_dict() == {
-        ("autism", "autism"): 2,
-        ("autism", "control"): 1,
-        ("control", "autism"): 0,
+        ("case", "case"): 2,
+        ("case", "control"): 1,
+        ("control", "case"): 0,
         ("control", "control"): 3,
     }
 

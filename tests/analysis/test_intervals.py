@@ -22,7 +22,7 @@ def bounds(table, metric="auc", sampling=None):
 
 def test_a_saved_models_accuracy_gets_wilsons_interval():
     table = one_fold(2000)
-    right = ((table["probability"] > 0.5) == (table["diagnosis"] == "autism")).sum()
+    right = ((table["probability"] > 0.5) == (table["diagnosis"] == "case")).sum()
     expected = stats.binomtest(right, 2000).proportion_ci(method="wilson")
     np.testing.assert_allclose(bounds(table, "accuracy"), expected, atol=1e-4)
     np.testing.assert_allclose(wilson(right / 2000, 2000, stats.norm.ppf(0.975)), expected)
@@ -30,7 +30,7 @@ def test_a_saved_models_accuracy_gets_wilsons_interval():
 
 def test_a_saved_models_auc_gets_delongs_variance():
     table = one_fold()
-    y, score = table["diagnosis"].eq("autism").to_numpy(), table["score"].to_numpy()
+    y, score = table["diagnosis"].eq("case").to_numpy(), table["score"].to_numpy()
     wins = score[y][:, None] > score[~y]
     expected = sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
     found = Sample(table, Sampling()).error(measure(table)["auc"]).variance

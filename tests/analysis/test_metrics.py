@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from asdcli.analysis.metrics import METRICS, auc, summarize
+from asdcli._util.ranking import auc
+from asdcli.analysis.metrics import METRICS, summarize
 from tests.analysis.tables import predictions
 
 
@@ -16,9 +17,9 @@ def test_auc_equals_scikit_learns_with_ties(pairs):
 
 
 def plain_metrics(fold):
-    y, called = fold["diagnosis"] == "autism", fold["probability"] > 0.5
+    y, called = fold["diagnosis"] == "case", fold["probability"] > 0.5
     sites = [site for _, site in fold.groupby("site") if site["diagnosis"].nunique() == 2]
-    by_site = [reference.roc_auc_score(s["diagnosis"] == "autism", s["score"]) for s in sites]
+    by_site = [reference.roc_auc_score(s["diagnosis"] == "case", s["score"]) for s in sites]
     return [
         reference.accuracy_score(y, called),
         reference.balanced_accuracy_score(y, called),

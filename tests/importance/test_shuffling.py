@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from asdcli import methods
-from asdcli.atlases import edge_of_pair
+from asdcli._util import methods
+from asdcli._util.ranking import auc_of_rows
+from asdcli.atlases.edges import edge_of_pair
 from asdcli.classifiers.base import Classifier, Inputs, Runtime
 from asdcli.classifiers.tabnet import Tabnet
 from asdcli.importance import shuffling, tabnet
 from asdcli.importance.networks import Forward
-from asdcli.importance.ranking import auc_of_rows
 from asdcli.importance.shuffling import Shuffler, fast_path
 from asdcli.importance.trial import Group, Trial
 
@@ -40,8 +40,8 @@ GRAPHS = {
 class NearestMean(Classifier):
     """A user's own classifier, which no fast path knows."""
 
-    def fit(self, inputs, autistic, runtime):
-        return {"means": np.array([inputs.table[autistic == side].mean(0) for side in (0, 1)])}
+    def fit(self, inputs, cases, runtime):
+        return {"means": np.array([inputs.table[cases == side].mean(0) for side in (0, 1)])}
 
     def score(self, state, inputs):
         return np.linalg.norm(inputs.table[:, None] - state["means"], axis=2) @ [1, -1]
@@ -56,10 +56,10 @@ def create(name, **changes):
 def make_trial(classifier, pca=False, phenotypes=0, kept=None, width=EDGES):
     rng = np.random.default_rng(0)
     count = TRAIN + TEST
-    autistic = rng.random(count) < 0.45
-    edges = (rng.normal(1, 1, (count, width)) + 0.4 * autistic[:, None]).astype(np.float32)
+    cases = rng.random(count) < 0.45
+    edges = (rng.normal(1, 1, (count, width)) + 0.4 * cases[:, None]).astype(np.float32)
     graph = rng.normal(0, 0.3, edges.shape).astype(np.float32)
-    traits = (rng.random((count, phenotypes)) + 0.3 * autistic[:, None]).astype(np.float32)
+    traits = (rng.random((count, phenotypes)) + 0.3 * cases[:, None]).astype(np.float32)
     age = rng.uniform(6, 45, count)
     axes = np.linalg.qr(rng.normal(size=(width, 6)))[0].astype(np.float32) if pca else None
     places = None
@@ -74,8 +74,8 @@ def make_trial(classifier, pca=False, phenotypes=0, kept=None, width=EDGES):
         return Inputs(given, traits[rows], age[rows], weights, places)
 
     train, test = slice(TRAIN), slice(TRAIN, None)
-    state = classifier.fit(inputs(train), autistic[train], Runtime())
-    return Trial(classifier, state, inputs(test), autistic[test], edges[test], axes)
+    state = classifier.fit(inputs(train), cases[train], Runtime())
+    return Trial(classifier, state, inputs(test), cases[test], edges[test], axes)
 
 
 def by_eli5(trial, layout=None):
@@ -88,17 +88,17 @@ def by_eli5(trial, layout=None):
     ends = np.cumsum([0, *map(len, layout)])
     spread = whole[:, sources]
 
-    def auc(shuffled, autistic):
+    def auc(shuffled, cases):
         moved, table = (shuffled != spread).any(axis=0), whole.copy()
         table[:, sources[moved]] = shuffled[:, moved]
         edges = table[:, :width] if trial.projection is None else table @ trial.projection
         inputs = replace(
             trial.inputs, edges=edges, graph=None if graph is None else table[:, width:]
         )
-        return roc_auc_score(autistic, trial.classifier.score(trial.state, inputs))
+        return roc_auc_score(cases, trial.classifier.score(trial.state, inputs))
 
     slices = list(map(slice, ends, ends[1:]))
-    drops = get_score_importances(auc, spread, trial.autistic, SHUFFLES, slices, SEED)[1]
+    drops = get_score_importances(auc, spread, trial.cases, SHUFFLES, slices, SEED)[1]
     assert np.count_nonzero(drops) >= 3
     return np.mean(drops, axis=0)
 
@@ -170,8 +170,8 @@ SCORES = st.sampled_from([-1e300, -2.5, -1e-200, -0.0, 0.0, 1e-9, 1.0, 1 + 1e-15
 
 @given(st.lists(st.tuples(st.booleans(), SCORES, SCORES), max_size=30), SCORES, SCORES)
 def test_auc_of_rows_counts_ties_as_scikit_learn_does(rest, case, control):
-    autistic, *rows = map(np.array, zip((True, case, 0), (False, control, 0), *rest, strict=True))
-    assert_same(auc_of_rows(np.array(rows), autistic), [roc_auc_score(autistic, r) for r in rows])
+    cases, *rows = map(np.array, zip((True, case, 0), (False, control, 0), *rest, strict=True))
+    assert_same(auc_of_rows(np.array(rows), cases), [roc_auc_score(cases, r) for r in rows])
 
 
 @pytest.mark.parametrize("pca", [False, True])

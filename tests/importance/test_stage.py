@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asdcli.atlases import built_in, edge_ends
+from asdcli.atlases.catalogue import built_in
+from asdcli.atlases.edges import edge_ends
 from asdcli.classifiers.base import Runtime
-from asdcli.connectivity import View
+from asdcli.cohort.folds import Folds, make_folds
+from asdcli.connectivity.views import View
 from asdcli.fitting.crossval import Job
-from asdcli.folds import Folds, make_folds
 from asdcli.importance import patterns
 from asdcli.importance.catalogue import Catalogue
 from asdcli.importance.findings import Findings, examine
 from asdcli.importance.tables import EDGE_COLUMNS, GROUP_COLUMNS, edge_table, group_table
 from asdcli.importance.trial import Group, Trial
-from asdcli.sources.simulated import planted_edges
+from asdcli.inputs.sources.simulated import planted_edges
 from asdcli.stages import plan
 from tests import cohorts, projects
 
@@ -33,7 +34,7 @@ def fitted(recipe, count):
     cohort, data = cohorts.simulated(subjects=400, sites=2, effect=1.5)
     job = Job(replace(recipe, calibration="none", grid={}), recipe.views(cohort), data, Runtime())
     folds = make_folds(data.table, cohorts.split(folds=3), seed=0).outer[:count]
-    models = [job.fit(fold).model for fold in folds]
+    models = [job.fit(fold) for fold in folds]
     return data, Catalogue.of(job.views, data.atlases), list(zip(models, folds, strict=True))
 
 
@@ -90,7 +91,7 @@ def test_the_pattern_is_the_harmonized_edges_correlation_with_the_training_score
     monkeypatch.setattr(patterns, "SUBJECTS_AT_ONCE", 17)
     data, _, [(model, fold)] = fitted(cohorts.quick("linear_svm"), 1)
     features, table = data.subjects(fold.train)
-    (chain,) = model.preparation.chains
+    (chain,) = model.chains
     harmonized = chain.steps[0].apply(chain.states[0], features[chain.view], table)
     expected = pd.DataFrame(harmonized).corrwith(pd.Series(model.score(features, table)))
     [(columns, pattern)] = patterns.patterns(model, data, fold.train)
@@ -102,14 +103,14 @@ def test_under_pca_a_region_is_shuffled_in_every_view_before_the_projection():
     recipe = cohorts.quick("multiview", steps=["fill", {"pca": {"components": 5}}])
     data, catalogue, [(model, fold)] = fitted(recipe, 1)
     features, table = data.subjects(fold.test)
-    trial = Trial.of(model, features, table, data.autistic[fold.test])
+    trial = Trial.of(model, features, table, data.cases[fold.test])
     order, touches = np.arange(len(table))[::-1], (np.array(edge_ends(HO.size)) == 4).any(axis=0)
-    views = [chain.view for chain in model.preparation.chains]
+    views = [chain.view for chain in model.chains]
     shuffled = {view: np.where(touches, features[view][order], features[view]) for view in views}
     assert len(views) == 2
     np.testing.assert_allclose(
         trial.shuffled(Group(catalogue.members[4]), order).edges,
-        model.preparation.inputs(shuffled, table).edges,
+        model.inputs(shuffled, table).edges,
         atol=1e-4,
     )
 

@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from asdcli import layout, params
-from asdcli.atlases import built_in
-from asdcli.cohort import Cohort
+from asdcli import params
+from asdcli._util import layout
+from asdcli.atlases.catalogue import built_in
+from asdcli.cohort.table import Cohort
 from asdcli.stages import ingest, validate
 from tests.conftest import ROOT
 

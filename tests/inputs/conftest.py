@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from asdcli.sources import download
+from asdcli._util import download
 
 
 @pytest.fixture(autouse=True)

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asdcli import schema
-from asdcli.atlases import built_in
+from asdcli._util import download
+from asdcli.atlases.catalogue import built_in
+from asdcli.cohort import schema
 from asdcli.errors import InputError
+from asdcli.inputs.abide import institution_of
+from asdcli.inputs.sources import abide1
 from asdcli.params import Abide1
-from asdcli.readers.abide import institution_of
-from asdcli.sources import abide1, download
 from tests.inputs.cohorts import reasons, run_stages, signals
 
 SETTINGS = Abide1(pipeline="cpac", strategy="nofilt_noglobal", quality_checked=False)
@@ -48,7 +49,7 @@ def ingest(**changes):
 def test_files_are_downloaded_once_and_a_cut_is_resumed(published):
     published.cuts[ADDRESSES[0]] = 1
     cohort = ingest()
-    assert list(cohort.table["diagnosis"]) == ["autism", "control"] * 2
+    assert list(cohort.table["diagnosis"]) == ["case", "control"] * 2
     assert list(cohort.table["tr"]) == [1.5, 2, 1.5, 2] and reasons(cohort) == {"5": "no scan"}
     assert not any("ados" in column.lower() for column in cohort.table)
     assert [start > 0 for name, start in published.requests if name == ADDRESSES[0]] == [
@@ -110,7 +111,7 @@ def test_counts_equal_the_published_table(shared, monkeypatch):
     lines = re.findall(r"^([A-Z_]+)\t(\d+)/(\d+)\t.*?\t\d+/\d+/\d+\t(\d+)/(\d+)\t", paper, re.M)
     assert len(lines) == 17
     for site, *printed in lines:
-        cells = [(site, d, sex) for d in ("autism", "control") for sex in ("male", "female")]
+        cells = [(site, d, sex) for d in ("case", "control") for sex in ("male", "female")]
         assert [counts.get(cell, 0) for cell in cells] == list(map(int, printed))
     checked = SETTINGS.model_copy(update={"quality_checked": True})
     assert len(abide1.roster(checked, ["cc200"]).table) == 871

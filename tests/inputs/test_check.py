@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import chi2_contingency, mannwhitneyu
 from typer.testing import CliRunner
 
-from asdcli import scaffold
-from asdcli.check import _association, check_folder
 from asdcli.cli import app
+from asdcli.project import scaffold
+from asdcli.report.check import _association, check_folder
 from tests.inputs.cohorts import people, signals, write_cohort
 
 
@@ -30,11 +30,11 @@ def test_everything_wrong_is_listed_in_one_go(home):
 @pytest.mark.parametrize("confound", ["Site", "Motion", None])
 def test_a_confound_is_named_only_where_there_is_one(home, confound):
     table = people(40, motion=np.repeat(np.linspace(0.05, 0.2, 20), 2)).drop(columns="sex")
-    autistic = table["diagnosis"] == "autism"
+    cases = table["diagnosis"] == "autism"
     if confound == "Site":
-        table.loc[:27, "site"] = np.where(autistic[:28], "north", "south")
+        table.loc[:27, "site"] = np.where(cases[:28], "north", "south")
     if confound == "Motion":
-        table["motion"] += 0.1 * autistic
+        table["motion"] += 0.1 * cases
     findings = check_folder(write_cohort(home, table))
     named = [line.split()[0] for line in findings.warnings if "predicts the diagnosis" in line]
     assert named == [confound] * bool(confound) and not findings.errors
@@ -42,15 +42,15 @@ def test_a_confound_is_named_only_where_there_is_one(home, confound):
 
 def test_p_values_agree_with_scipy():
     rng = np.random.default_rng(1)
-    autistic = rng.random(400) < 0.5
-    motion, site = rng.normal(size=400) + 0.15 * autistic, rng.choice(list("abcde"), 400)
-    reference = mannwhitneyu(motion[autistic], motion[~autistic])
-    area = reference.statistic / autistic.sum() / (~autistic).sum()
-    assert _association(pd.Series(motion), autistic) == pytest.approx(
+    cases = rng.random(400) < 0.5
+    motion, site = rng.normal(size=400) + 0.15 * cases, rng.choice(list("abcde"), 400)
+    reference = mannwhitneyu(motion[cases], motion[~cases])
+    area = reference.statistic / cases.sum() / (~cases).sum()
+    assert _association(pd.Series(motion), cases) == pytest.approx(
         (max(area, 1 - area), reference.pvalue), abs=0.03
     )
-    expected = chi2_contingency(pd.crosstab(site, autistic)).pvalue
-    assert _association(pd.Series(site), autistic)[1] == pytest.approx(expected, abs=0.04)
+    expected = chi2_contingency(pd.crosstab(site, cases)).pvalue
+    assert _association(pd.Series(site), cases)[1] == pytest.approx(expected, abs=0.04)
 
 
 def test_odd_cohorts_get_findings_and_no_crash(home):

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from asdcli import layout
+from asdcli._util import layout
+from asdcli.cohort.scans import ScanStore
 from asdcli.errors import InputError
-from asdcli.scans import ScanStore
-from asdcli.sources import intake
+from asdcli.inputs import intake
 from tests.inputs.cohorts import people, reasons, run_stages, signals, write_cohort
 
 

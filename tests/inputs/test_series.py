@@ -10,10 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from asdcli.atlases import built_in
+from asdcli.atlases.catalogue import built_in
 from asdcli.errors import InputError
-from asdcli.readers import text
-from asdcli.readers.series import detect_scan, infer_atlas, read_scan
+from asdcli.inputs.formats import text
+from asdcli.inputs.series import detect_scan, infer_atlas, read_scan
 from tests.inputs.cohorts import signals
 
 CC200, HO = BOTH = built_in("cc200"), built_in("ho")
@@ -231,7 +231,7 @@ def test_a_damaged_file_gives_a_finite_scan_or_a_message(name, data):
 
 def test_reading_imports_nothing_heavy():
     heavy = {"scipy", "pandera", "openpyxl", "sklearn", "nilearn", "pydantic"}
-    code = f"import sys, asdcli.readers.subjects; print({heavy} & set(sys.modules))"
+    code = f"import sys, asdcli.inputs.subjects; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from asdcli import schema
-from asdcli.atlases import built_in
+from asdcli.atlases.catalogue import built_in
+from asdcli.cohort import schema
 from asdcli.errors import InputError
-from asdcli.readers import sheets
-from asdcli.readers.abide import institution_of
-from asdcli.readers.names import id_key
-from asdcli.readers.phenotypes import COLUMNS, read_phenotypes
-from asdcli.readers.subjects import clean_phenotypes, find_subjects
+from asdcli.inputs.abide import institution_of
+from asdcli.inputs.formats import sheets
+from asdcli.inputs.names import id_key
+from asdcli.inputs.phenotypes import COLUMNS, read_phenotypes
+from asdcli.inputs.subjects import clean_phenotypes, find_subjects
 from tests.inputs.cohorts import people, signals, write_cohort
 
 ATLASES = [built_in("cc200"), built_in("ho")]
@@ -31,7 +31,7 @@ def rows(table):
 
 
 EXPECTED = [
-    {"subject": "007", "site": "Zürich", "diagnosis": "autism", "sex": "male", "age": 10.5},
+    {"subject": "007", "site": "Zürich", "diagnosis": "case", "sex": "male", "age": 10.5},
     {"subject": "NA", "site": "Köln", "diagnosis": "control", "sex": "female"},
 ]
 
@@ -86,13 +86,13 @@ def test_numbers_for_a_diagnosis_are_never_guessed():
     assert len(faults) == 4 and "row 2, diagnosis" in faults[0] and "data.coding" in faults[0]
     coding = {"diagnosis": {"autism": "2", "control": "1"}, "sex": {"male": "1", "female": "0"}}
     table = read(content, coding)
-    assert list(table["diagnosis"]) == ["control", "autism"]
+    assert list(table["diagnosis"]) == ["control", "case"]
     assert list(table["sex"]) == ["female", "male"]
 
 
 def test_abides_coding_holds_only_where_nothing_contradicts_it():
     content = "SUB_ID,SITE_ID,DX_GROUP\n1,NYU,1\n2,NYU,2\n"
-    assert list(read(content)["diagnosis"]) == ["autism", "control"]
+    assert list(read(content)["diagnosis"]) == ["case", "control"]
     assert len(schema.bad_cells(read(content.replace(",2\n", ",0\n")))) == 2
     with pytest.raises(InputError, match="contradict"):
         read(content, {"diagnosis": {"autism": "2", "control": "1"}})
@@ -132,13 +132,13 @@ def test_a_damaged_table_gives_rows_or_a_message(start, length, inserted):
 
 
 @pytest.mark.parametrize(
-    ("name", "size", "autistic", "institutions"),
+    ("name", "size", "cases", "institutions"),
     [("Phenotypic_V1_0b.csv", 1112, 539, 17), ("ABIDEII_Composite_Phenotypic.csv", 1114, 521, 18)],
 )
-def test_published_tables(shared, name, size, autistic, institutions):
+def test_published_tables(shared, name, size, cases, institutions):
     table = read_phenotypes(shared / "samples" / name, [], {})
     assert list(table) == list(COLUMNS) and not schema.bad_cells(table)
-    assert (len(table), (table["diagnosis"] == "autism").sum()) == (size, autistic)
+    assert (len(table), (table["diagnosis"] == "case").sum()) == (size, cases)
     assert table[["age", "sex"]].notna().all(axis=None)
     assert table["site"].map(institution_of).nunique() == institutions
 

@@ -6,13 +6,14 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pandas as pd
 
-from asdcli import layout
-from asdcli.atlases import built_in, edge_ends
-from asdcli.cohort import Cohort
-from asdcli.files import write_csv
+from asdcli._util import layout
+from asdcli._util.files import write_csv
+from asdcli.atlases.catalogue import built_in
+from asdcli.atlases.edges import edge_ends
+from asdcli.cohort.table import Cohort
+from asdcli.model.recipes import resolve
 from asdcli.params import Params, checked, read_yaml
-from asdcli.planning import Plan
-from asdcli.recipes import resolve
+from asdcli.project.planning import Plan
 from asdcli.stages import evaluate, report
 from tests.analysis.tables import predictions
 from tests.conftest import ROOT
@@ -42,7 +43,7 @@ def write_project(folder, params, people, atlas=None, source="abide1", locked=0)
     tested = folds[folds["role"] == "test"].merge(people)
 
     def scores(model, distance):
-        y = (tested["diagnosis"] == "autism").to_numpy()
+        y = (tested["diagnosis"] == "case").to_numpy()
         table = predictions(y, distance * (y - 0.5) + rng.normal(size=len(y)), model)
         return table.assign(**tested[["repeat", "fold", "subject", "site"]])
 

@@ -9,12 +9,13 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
-from asdcli import layout
+from asdcli._util import layout
+from asdcli._util.files import write_csv
 from asdcli.analysis.metrics import summarize
-from asdcli.atlases import Atlas, built_in
-from asdcli.cohort import read_own_csv
-from asdcli.files import write_csv
-from asdcli.recipes import resolve
+from asdcli.atlases.atlas import Atlas
+from asdcli.atlases.catalogue import built_in
+from asdcli.cohort.table import read_own_csv
+from asdcli.model.recipes import resolve
 from asdcli.report import style
 from asdcli.report.figures import scores
 from asdcli.report.page import Figure, Note, Section, Table
@@ -69,7 +70,9 @@ def page(reports):
 def test_the_summary_holds_the_source_the_size_and_each_models_auc(reports):
     predictions = read_own_csv(reports / "predictions.csv")
     assert list(predictions["model"].unique()) == MODELS
-    aucs = summarize(predictions)["auc"].round(3).to_dict()
+    aucs = (
+        summarize(predictions.replace({"diagnosis": {"autism": "case"}}))["auc"].round(3).to_dict()
+    )
     summary = json.loads((reports / "summary.json").read_text())
     assert summary == {
         "source": "abide1",

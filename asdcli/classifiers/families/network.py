@@ -11,7 +11,7 @@ from asdcli.classifiers.base import Classifier, Inputs, Runtime
 from asdcli.params import Count, NonNegative, Positive
 
 if TYPE_CHECKING:
-    from asdcli.networks.base import Network
+    from asdcli.classifiers.networks.base import Network
 
 
 class NetworkClassifier(Classifier):
@@ -31,18 +31,18 @@ class NetworkClassifier(Classifier):
         """What the network's `expand` takes, a row per subject."""
         raise NotImplementedError
 
-    def fit(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> State:
-        return deque(self.fit_by_epoch(inputs, autistic, runtime), maxlen=1).pop()
+    def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
+        return deque(self.fit_by_epoch(inputs, cases, runtime), maxlen=1).pop()
 
-    def fit_by_epoch(self, inputs: Inputs, autistic: Array, runtime: Runtime) -> Iterator[State]:
-        from asdcli.networks.training import Schedule, train
+    def fit_by_epoch(self, inputs: Inputs, cases: Array, runtime: Runtime) -> Iterator[State]:
+        from asdcli.classifiers.networks.training import Schedule, train
 
         schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
         bfloat16 = runtime.bfloat16 and self.takes_bfloat16
         return train(
             lambda: self.build(inputs),
             self.arrays(inputs),
-            autistic,
+            cases,
             schedule,
             seed=runtime.seed,
             device=runtime.device,

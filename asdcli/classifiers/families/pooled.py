@@ -6,7 +6,7 @@ from asdcli.classifiers.families.network import GraphClassifier
 from asdcli.params import Count
 
 if TYPE_CHECKING:
-    from asdcli.networks.pooled import Layer, PooledGraphNetwork
+    from asdcli.classifiers.networks.pooled import Layer, PooledGraphNetwork
 
 
 class PooledClassifier(GraphClassifier):
@@ -23,8 +23,8 @@ class PooledClassifier(GraphClassifier):
         raise NotImplementedError
 
     def build(self, inputs: Inputs) -> "PooledGraphNetwork":
-        from asdcli.networks.node_features import NodeFeatures
-        from asdcli.networks.pooled import PooledGraphNetwork
+        from asdcli.classifiers.networks.node_features import NodeFeatures
+        from asdcli.classifiers.networks.pooled import PooledGraphNetwork
 
         assert inputs.places is not None
         features = NodeFeatures(inputs.places, absent=self.eliminated_value)

@@ -8,7 +8,7 @@ from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
-from asdcli.atlases import UNKNOWN, Atlas
+from asdcli.atlases.atlas import UNKNOWN, Atlas
 from asdcli.report import words
 from asdcli.report.figures.scores import ROW, dots
 from asdcli.report.style import INK, RULE, Palette, canvas, label

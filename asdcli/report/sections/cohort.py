@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS, WORDS
-from asdcli.cohort import AUTISM, CONTROL, is_autistic
+from asdcli.cohort.table import CASE, CONTROL, is_case
 from asdcli.report import words
 from asdcli.report.page import Block, Flow, Note, Section, Table
 from asdcli.report.run import Run
@@ -29,9 +29,9 @@ def _flow(run: Run) -> Flow:
     if kept > len(run.people):
         locked = f"{kept - len(run.people):,} set aside in the lockbox, and not described here"
         steps.append((f"{kept:,} eligible", [locked]))
-    autistic = is_autistic(run.people).sum()
-    controls = words.count(len(run.people) - autistic, "control")
-    steps.append((f"{len(run.people):,} analysed: {autistic:,} with autism, {controls}", []))
+    cases = is_case(run.people).sum()
+    controls = words.count(len(run.people) - cases, "control")
+    steps.append((f"{len(run.people):,} analysed: {cases:,} with autism, {controls}", []))
     return Flow(steps)
 
 
@@ -41,10 +41,10 @@ def _demographics(run: Run) -> Table:
     data = pd.DataFrame(
         {"site": site, "diagnosis": diagnosis, **_describe(rows[rows["diagnosis"] == diagnosis])}
         for site, rows in groups
-        for diagnosis in (AUTISM, CONTROL)
+        for diagnosis in (CASE, CONTROL)
     )
     shown = {"Site": [site for site, _ in groups]}
-    sides = {name: data[data["diagnosis"] == name] for name in (AUTISM, CONTROL)}
+    sides = {name: data[data["diagnosis"] == name] for name in (CASE, CONTROL)}
     for name, side in sides.items():
         shown[f"Subjects\n{name}"] = [f"{count:,}" for count in side["subjects"]]
     for name, side in sides.items() if people["sex"].notna().any() else ():

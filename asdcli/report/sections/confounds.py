@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.analysis import checks
 from asdcli.analysis.comparisons import ALPHA, BASELINES
 from asdcli.analysis.subsets import CALIPERS, MIN_PER_DIAGNOSIS

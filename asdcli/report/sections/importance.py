@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.analysis.checks import CHANCE
-from asdcli.atlases import UNKNOWN
+from asdcli.atlases.atlas import UNKNOWN
 from asdcli.report import words
 from asdcli.report.figures import brain
 from asdcli.report.page import Block, Figure, Heading, Note, Section, Table

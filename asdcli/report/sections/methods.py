@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib.metadata import version
 
-from asdcli import fingerprint
+from asdcli._util import fingerprint
 from asdcli.analysis.comparisons import BASELINES
 from asdcli.analysis.intervals import MIN_INSTITUTIONS
 from asdcli.analysis.metrics import THRESHOLD
-from asdcli.cohort import is_autistic
+from asdcli.cohort.table import is_case
+from asdcli.model.recipes import Recipe
 from asdcli.params import Harmonize
-from asdcli.recipes import Recipe
 from asdcli.report import words
 from asdcli.report.page import Block, Heading, Quote, Section
 from asdcli.report.run import Run
@@ -65,10 +65,10 @@ def section(run: Run) -> Section:
 
 def _cohort(run: Run, cite: Citations) -> Iterator[str]:
     people, cohort = run.people, run.cohort
-    autistic, sites = is_autistic(people).sum(), words.count(people["site"].nunique(), "site")
+    cases, sites = is_case(people).sum(), words.count(people["site"].nunique(), "site")
     yield cite(
-        f"We analysed {len(people):,} subjects ({autistic:,} with autism, "
-        f"{words.count(len(people) - autistic, 'control')}) at {sites}, from {cohort.description}.",
+        f"We analysed {len(people):,} subjects ({cases:,} with autism, "
+        f"{words.count(len(people) - cases, 'control')}) at {sites}, from {cohort.description}.",
         *(ABIDE if "abide1" in cohort.source else ()),
     )
     if cohort.simulated:

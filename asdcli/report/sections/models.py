@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from asdcli import layout
+from asdcli._util import layout
 from asdcli.analysis.comparisons import ALPHA, against_others
 from asdcli.analysis.metrics import THRESHOLD
-from asdcli.cohort import is_autistic
+from asdcli.cohort.table import is_case
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Block, Figure, Heading, Note, Section, Table
@@ -103,7 +103,7 @@ def _calibration(run: Run) -> Iterator[Block]:
         "Positive predictive value\nshare of autism calls that are right",
         "Negative predictive value\nshare of control calls that are right",
     ]
-    share = is_autistic(run.people).mean()
+    share = is_case(run.people).mean()
     caption = (
         f"What a prediction would be worth where {100 * prevalence:g}% of people are autistic, "
         f"against {share:.0%} in this cohort, if sensitivity and specificity carried over."

@@ -1,0 +1,1 @@
+"""Plumbing and plain mathematics that know nothing of cohorts or recipes."""

@@ -1,0 +1,39 @@
+"""Working in the subjects' space, which is far smaller than the features'."""
+
+import numpy as np
+
+from asdcli.arrays import Array
+
+BLOCK = 4096  # columns widened to float64 at a time
+
+
+def gram(rows: Array) -> Array:
+    """Inner products of rows, in their precision. NumPy computes just half of this product."""
+    return rows @ rows.T
+
+
+def exact_gram(rows: Array) -> Array:
+    kernel = np.zeros((len(rows), len(rows)))
+    for start in range(0, rows.shape[1], BLOCK):
+        kernel += gram(rows[:, start : start + BLOCK].astype(np.float64))
+    return kernel
+
+
+def centred(kernel: Array) -> Array:
+    """The Gram matrix that the rows would have with their mean removed."""
+    means = kernel.mean(axis=0)
+    output = kernel - means
+    output -= (means - means.mean())[:, None]
+    return output
+
+
+def fit_svm(kernel: Array, cases: Array, cost: float) -> tuple[Array, float]:
+    """Each subject's signed dual weight, and the intercept."""
+    import sklearn
+    from sklearn.svm import SVC
+
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        machine = SVC(C=cost, kernel="precomputed").fit(kernel, cases)
+    dual = np.zeros(len(kernel))
+    dual[machine.support_] = machine.dual_coef_[0]
+    return dual, float(machine.intercept_[0])

@@ -1,0 +1,1 @@
+"""Parcellations: their regions, the edges between them, and the catalogue of known ones."""

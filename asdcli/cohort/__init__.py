@@ -1,0 +1,1 @@
+"""Who is studied: the table of subjects, their scans, and who trains and who tests."""

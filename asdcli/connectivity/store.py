@@ -1,0 +1,62 @@
+"""A cohort's connectivity on disk: a memory-mapped matrix per view, shared between workers."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from asdcli._util import fingerprint
+from asdcli._util.files import read_json, replacing, write_json
+from asdcli._util.parallel import run_tasks
+from asdcli.arrays import Array
+from asdcli.cohort.scans import ScanStore
+from asdcli.cohort.table import Cohort
+from asdcli.connectivity.views import View, edges
+from asdcli.params import Compute
+
+SUBJECTS_PER_TASK = 32
+KEY_FILE = "key.json"
+
+
+@dataclass(frozen=True)
+class ViewStore:
+    folder: Path
+    key: str  # of the cohort and of this code
+
+    @classmethod
+    def of(cls, cohort: Cohort, folder: Path) -> "ViewStore":
+        """The store that this cohort and this code would fill."""
+        key = fingerprint.digest(cohort.fingerprint, fingerprint.code(__name__))
+        return cls(folder.resolve(), key)
+
+    @classmethod
+    def open(cls, folder: Path) -> "ViewStore":
+        return cls(folder.resolve(), read_json(folder / KEY_FILE))
+
+    def seal(self) -> None:
+        write_json(self.folder / KEY_FILE, self.key)
+
+    def path(self, view: View) -> Path:
+        return self.folder / f"{view.name}-{self.key}.npy"
+
+    def __getitem__(self, view: View) -> Array:
+        return np.asarray(np.load(self.path(view), mmap_mode="r"))
+
+    def compute(self, view: View, cohort: Cohort, scans: ScanStore, compute: Compute) -> None:
+        subjects = list(zip(cohort.table["scan"], cohort.table["tr"], strict=True))
+        starts = range(0, len(subjects), SUBJECTS_PER_TASK)
+        batches = [subjects[start : start + SUBJECTS_PER_TASK] for start in starts]
+        regions = cohort.atlases[view.atlas].size
+        shape = (len(subjects), regions * (regions - 1) // 2)
+        blocks = run_tasks(partial(_block, scans, view), batches, view.name, compute, threads=True)
+        # Plain writes: a full disk is then an error, where a memory map would crash.
+        with replacing(self.path(view)) as target, target.open("wb") as file:
+            header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+            for block in blocks:
+                file.write(block.tobytes())
+
+
+def _block(scans: ScanStore, view: View, subjects: list[tuple[int, float]]) -> Array:
+    return np.array([edges(scans[position], view, tr) for position, tr in subjects], "<f4")

@@ -1,0 +1,1 @@
+"""From files to subjects and their scans: find, parse, name the atlas, combine runs, check."""

@@ -1,0 +1,25 @@
+"""ABIDE's conventions, which hold in its own tables and in those made from them."""
+
+import re
+
+CODES: dict[str, dict[str, str | None]] = {
+    "diagnosis": {"1": "case", "2": "control"},
+    "sex": {"1": "male", "2": "female"},
+    "handedness": {"1": "right", "2": "left", "3": "mixed"},
+    "eyes": {"0": None, "1": "open", "2": "closed"},  # ABIDE II has a 0 that its legend lacks
+}
+FIRST_RELEASE = re.compile(
+    r"(CALTECH|CMU|KKI|MAX_MUN|NYU|OHSU|OLIN|PITT|SBL|SDSU|STANFORD|TRINITY|USM|YALE)"
+    r"|(LEUVEN|UCLA|UM)(?:_[12])?"
+)
+SECOND_RELEASE = re.compile(r"ABIDEII-(\w+?)(?:_\d|_LONG)?")
+RENAMED = {"OILH": "OLIN", "TCD": "TRINITY", "SU": "STANFORD", "KUL": "LEUVEN", "UPSM": "PITT"}
+
+
+def institution_of(site: str) -> str | None:
+    """The institution behind one of ABIDE I's or II's sites, and None for any other site."""
+    if first := FIRST_RELEASE.fullmatch(site.upper()):
+        return first[1] or first[2]
+    if second := SECOND_RELEASE.fullmatch(site.upper()):
+        return RENAMED.get(second[1], second[1])
+    return None

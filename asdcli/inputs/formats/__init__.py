@@ -1,0 +1,1 @@
+"""Parsers, which know file formats and nothing of atlases or subjects."""

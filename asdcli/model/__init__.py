@@ -1,0 +1,1 @@
+"""A recipe, and the model that fitting it gives."""

@@ -1,0 +1,107 @@
+"""A fitted recipe. Test folds, importance and `predict` all score through this one path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from asdcli._util.logistic import UNCALIBRATED, sigmoid
+from asdcli.arrays import Array, State
+from asdcli.atlases.edges import column_of_pair
+from asdcli.classifiers.base import Inputs
+from asdcli.connectivity.views import View
+from asdcli.model.phenotypes import encode
+from asdcli.model.recipes import Recipe
+from asdcli.model.score import Score
+from asdcli.steps.base import Step
+
+
+class ViewSource(Protocol):
+    """Subjects by edges for each view, with NaN for empty regions. A dict will do."""
+
+    def __getitem__(self, view: View, /) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """One view's steps, fitted."""
+
+    view: View
+    regions: int
+    steps: tuple[Step, ...]
+    states: tuple[State, ...]
+
+    def apply(self, edges: Array, table: pd.DataFrame) -> Array:
+        for step, state in zip(self.steps, self.states, strict=True):
+            edges = step.apply(state, edges, table)
+        return edges
+
+    @property
+    def columns(self) -> Array:
+        """The atlas's edges that get through: to the classifier, or to a closing PCA."""
+        columns = np.arange(self.regions * (self.regions - 1) // 2)
+        for step, state in zip(self.steps, self.states, strict=True):
+            columns = columns[step.kept(state)]
+        return columns
+
+    @property
+    def places(self) -> Array:
+        return column_of_pair(self.regions, self.columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A recipe fitted to one training set."""
+
+    recipe: Recipe  # at one point of its grid
+    chains: tuple[Chain, ...]  # as `recipe.chains` lists them
+    encoding: State  # of the phenotypes
+    state: State = field(default_factory=dict)  # the classifier's; empty until it is fitted
+    calibration: tuple[float, float] = UNCALIBRATED  # at the training set's prevalence
+    choice: dict[str, Any] = field(default_factory=dict)  # the point that the inner folds chose
+    inner_auc: float | None = None  # its score there, which the choosing makes optimistic
+    scores: tuple[Score, ...] = ()  # in a bundle: how the recipe did on other subjects
+    needs_age: bool = False  # in a bundle that has another model for subjects without one
+
+    @property
+    def views(self) -> list[View]:
+        return [chain.view for chain in self.chains]
+
+    @property
+    def atlases(self) -> list[str]:
+        return list(dict.fromkeys(view.atlas for view in self.views))
+
+    @property
+    def needs_tr(self) -> bool:
+        return any(view.band_pass for view in self.views)
+
+    @property
+    def feature_chains(self) -> tuple[Chain, ...]:
+        return self.chains[:-1] if self.recipe.classifier.graph_kind else self.chains
+
+    def inputs(self, features: ViewSource, table: pd.DataFrame) -> Inputs:
+        """`features` and `table` have a row per subject. The table has no diagnosis."""
+        return self.assemble(
+            [chain.apply(features[chain.view], table) for chain in self.chains], table
+        )
+
+    def assemble(self, outputs: Sequence[Array], table: pd.DataFrame) -> Inputs:
+        """The classifier's inputs, from each chain's output."""
+        blocks = outputs[: len(self.feature_chains)] or [np.empty((len(table), 0), np.float32)]
+        return Inputs(
+            edges=np.hstack(blocks) if len(blocks) > 1 else blocks[0],
+            phenotypes=encode(self.encoding, table, self.recipe.phenotypes),
+            age=table["age"].to_numpy(float),
+            graph=outputs[-1] if self.recipe.classifier.graph_kind else None,
+            places=self.chains[0].places if self.recipe.classifier.needs_regions else None,
+        )
+
+    def score(self, features: ViewSource, table: pd.DataFrame) -> Array:
+        inputs = self.inputs(features, table)
+        return self.recipe.classifier.score(self.state, inputs).astype(np.float64)
+
+    def probability(self, scores: Array) -> Array:
+        slope, intercept = self.calibration
+        return sigmoid(slope * scores + intercept)

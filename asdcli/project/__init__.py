@@ -1,0 +1,1 @@
+"""A DVC project on disk: making one, and planning its stages."""

@@ -1,0 +1,111 @@
+"""The plan: what each stage is told, and so exactly what makes it run again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from asdcli._util import fingerprint, layout
+from asdcli._util.files import read_json, write_json
+from asdcli.model import recipes
+from asdcli.model.recipes import Recipe
+from asdcli.params import Params
+
+# A stage can read only these sections, so it can't depend on one that wouldn't rerun it.
+SECTIONS = {
+    "ingest": ["data"],
+    "validate": ["data", "filters"],
+    "connectivity": [],
+    "split": ["seed", "split"],
+    "harmonize": ["train"],
+    "select": ["train"],
+    "train": ["seed", "split", "train"],
+    "confounds": [],
+    "evaluate": ["seed", "models", "split", "evaluate"],
+    "explain": ["seed", "explain"],
+    "report": [name for name in Params.model_fields if name not in ("compute", "recipes")],
+    "leakage": ["seed", "split", "train"],
+}
+PER_RECIPE = ("train", "explain")
+WITH_RECIPES = ("connectivity", "harmonize", "select", "confounds", "report", "leakage")
+COMPUTE = layout.PLAN / "compute.json"  # no stage depends on it
+
+
+@dataclass(frozen=True)
+class Plan:
+    params: Params  # only the stage's sections, and `compute`
+    recipes: dict[str, Recipe]
+    key: str  # a hash of the whole plan, code included
+
+    @property
+    def only_recipe(self) -> tuple[str, Recipe]:
+        ((name, recipe),) = self.recipes.items()
+        return name, recipe
+
+    @classmethod
+    def load(cls, stage: str, recipe: str | None = None) -> "Plan":
+        content = read_json(_path(stage, recipe))
+        given = content["params"] | {"compute": read_json(COMPUTE)}
+        sections = {
+            name: TypeAdapter(Params.model_fields[name].rebuild_annotation()).validate_python(value)
+            for name, value in given.items()
+        }
+        parsed = {name: recipes.parse(value, name) for name, value in content["recipes"]}
+        return cls(Params.model_construct(**sections), parsed, fingerprint.digest(content))
+
+
+def write_plans(params: Params, outside_inputs: str) -> None:
+    """`outside_inputs` is a hash of the data files that DVC doesn't watch."""
+    resolved = {name: recipes.resolve(params, name) for name in params.recipes}
+    chosen = {name: resolved[name] for name in params.models}
+    values = params.model_dump(mode="json")
+    write_json(COMPUTE, values["compute"])
+    for stage, sections in SECTIONS.items():
+        for name in chosen if stage in PER_RECIPE else [None]:
+            used = {name: chosen[name]} if name else chosen if stage in WITH_RECIPES else {}
+            used = {key: _as_seen_by(stage, recipe) for key, recipe in used.items()}
+            modules = {module for recipe in used.values() for module in modules_of(recipe)}
+            content = {
+                "params": {section: values[section] for section in sections},
+                "recipes": [[key, recipe.to_dict()] for key, recipe in used.items()],
+                "code": fingerprint.code(f"asdcli.stages.{stage}", *modules),
+                "inputs": outside_inputs if stage == "ingest" else None,
+            }
+            if stage in ("train", "leakage") and any(r.classifier.takes_gpu for r in used.values()):
+                content["device"] = params.compute.device  # a GPU rounds differently
+            write_json(_path(stage, name), content)
+
+
+def modules_of(recipe: Recipe) -> list[str]:
+    return [type(method).__module__ for method in (*recipe.steps, recipe.classifier)]
+
+
+def _as_seen_by(stage: str, recipe: Recipe) -> Recipe:
+    """Without the settings that the stage has no use for, so that changing one doesn't rerun it."""
+    if stage not in ("connectivity", "harmonize", "select", "confounds"):
+        return recipe
+    written: dict[str, Any] = recipe.to_dict() | {"calibration": recipe.inner, "explain": True}
+    written["settings"] = recipe.classifier.model_dump(
+        include=set(recipe.classifier.graph_settings)
+    )
+    written["grid"] = {
+        key: values
+        for key, values in recipe.grid.items()
+        if "." in key or key in recipe.classifier.graph_settings
+    }
+    if stage != "select":
+        names = [step.name for step in recipe.steps]
+        upto = (
+            0
+            if stage == "connectivity" or "harmonize" not in names
+            else names.index("harmonize") + 1
+        )
+        written["steps"] = written["steps"][:upto]
+        kept = ["", *names[:upto]]
+        written["grid"] = {k: v for k, v in written["grid"].items() if k.rpartition(".")[0] in kept}
+    return recipes.parse(written, stage)
+
+
+def _path(stage: str, recipe: str | None) -> Path:
+    return layout.PLAN / (f"{stage}/{recipe}.json" if recipe else f"{stage}.json")

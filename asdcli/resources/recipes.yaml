@@ -1,0 +1,65 @@
+# The built-in recipes: features, steps and a classifier. A grid is searched inside each training set.
+multiview:
+  features: {atlas: all, kind: log, band_pass: both}
+  steps: [harmonize, normalize]
+  classifier: ridge
+  settings: {age_functions: 7}
+  grid: {alpha: [0.1, 0.3, 1.0, 3.0]}
+multiview_pheno:
+  features: {atlas: all, kind: log, band_pass: both}
+  steps: [harmonize, normalize]
+  phenotypes: [site, sex, eyes, handedness, age, fiq, viq, piq]
+  classifier: ridge
+  settings: {age_functions: 7, phenotype_weight: 0.1}
+  grid: {alpha: [0.1, 0.3, 1.0, 3.0]}
+rfe_gnn:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, rfe]
+  phenotypes: [site, sex, eyes, handedness, age, fiq, viq, piq]
+  classifier: gnn
+  settings: {width: 32, epochs: 100, batch_size: 64, learning_rate: 0.001, weight_decay: 0.05}
+gat:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, rfe]
+  phenotypes: [site, sex, eyes, handedness, age, fiq, viq, piq]
+  classifier: gat
+  settings: {width: 32, epochs: 100, batch_size: 64, learning_rate: 0.001, weight_decay: 0.05}
+region_gnn:
+  features: {atlas: first, kind: log}
+  steps: [harmonize, normalize]
+  classifier: region_gnn
+  settings: {width: 8, epochs: 10, message_passing: true}
+linear_svm:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, rfe]
+  classifier: linear_svm
+  settings: {C: 1.0}
+rbf_svm:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, rfe]
+  classifier: rbf_svm
+  settings: {C: 1.0}
+random_forest:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, rfe]
+  classifier: random_forest
+  settings: {trees: 500}
+xgboost:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, rfe]
+  classifier: xgboost
+  settings: {trees: 200, depth: 3, learning_rate: 0.1}
+mlp:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, rfe, scale]
+  classifier: mlp
+  settings: {width: 100, alpha: 0.0001}
+tabnet:
+  features: {atlas: first, kind: pearson}
+  steps: [harmonize, {rfe: {keep: 50}}]
+  classifier: tabnet
+  settings: {width: 8, epochs: 40, learning_rate: 0.02}
+phenotypes_only:
+  phenotypes: [site, sex, eyes, handedness, age, fiq, viq, piq]
+  classifier: logistic
+  settings: {C: 1.0}
