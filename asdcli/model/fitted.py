@@ -12,7 +12,7 @@ from asdcli.arrays import Array, State
 from asdcli.atlases.edges import column_of_pair
 from asdcli.classifiers.base import Inputs
 from asdcli.connectivity.views import View
-from asdcli.model.phenotypes import encode
+from asdcli.model.phenotypes import encode, encoded
 from asdcli.model.recipes import Recipe
 from asdcli.model.score import Score
 from asdcli.steps.base import Step
@@ -78,6 +78,18 @@ class Model:
         return any(view.band_pass for view in self.views)
 
     @property
+    def tolerates_preprocessing(self) -> bool:
+        """Whether another filter, or global signal regression, leaves its scores much the same."""
+        return not self.views or any(step.evens_preprocessing for step in self.recipe.steps)
+
+    @property
+    def phenotypes(self) -> list[str]:
+        """The columns of a subject's row that it reads, less those with nothing to go by."""
+        names = ["tr"] * self.needs_tr + ["age"] * self.recipe.classifier.reads_age
+        names += [name for step in self.recipe.steps for name in step.phenotypes]
+        return list(dict.fromkeys(names + encoded(self.encoding, self.recipe.phenotypes)))
+
+    @property
     def feature_chains(self) -> tuple[Chain, ...]:
         return self.chains[:-1] if self.recipe.classifier.graph_kind else self.chains
 
@@ -102,6 +114,10 @@ class Model:
         inputs = self.inputs(features, table)
         return self.recipe.classifier.score(self.state, inputs).astype(np.float64)
 
-    def probability(self, scores: Array) -> Array:
+    def log_odds(self, scores: Array) -> Array:
+        """Of being a case, at the training set's prevalence."""
         slope, intercept = self.calibration
-        return sigmoid(slope * scores + intercept)
+        return slope * scores + intercept
+
+    def probability(self, scores: Array) -> Array:
+        return sigmoid(self.log_odds(scores))

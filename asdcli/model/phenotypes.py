@@ -26,6 +26,11 @@ def fit_encoding(table: pd.DataFrame, names: tuple[Phenotype, ...], impute: Impu
     return state
 
 
+def encoded(state: State, names: tuple[Phenotype, ...]) -> list[str]:
+    """Those in which the training subjects differed. No other can change a score."""
+    return [n for n in names if f"{n}.range" in state or len(state.get(f"{n}.levels", ())) > 1]
+
+
 def encode(state: State, table: pd.DataFrame, names: tuple[Phenotype, ...]) -> Array:
     """Numbers scaled to the training range, and categories one-hot.
 

@@ -23,6 +23,7 @@ class Step(Method):
     selects: ClassVar[bool] = False  # keeps the edges that go best with the diagnosis
     mixes: ClassVar[bool] = False  # has a `projection`, so it must be the last step
     centres: ClassVar[bool] = False  # the average training subject comes out as zeros
+    evens_preprocessing: ClassVar[bool] = False  # scans filtered otherwise come out alike
     # Settings that `fit` ignores, so that a sweep over them shares one fit.
     apply_only: ClassVar[frozenset[str]] = frozenset()
 
