@@ -15,14 +15,25 @@ Model = Annotated[
 ]
 Prevalence = Annotated[
     float | None,
-    typer.Option(
-        help="Share of autism to assume, such as 0.01.", show_default="the training set's"
-    ),
+    typer.Option(help="Share of cases to assume, such as 0.01.", show_default="the training set's"),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write each subject's result to this CSV.")
 ]
+
+
+def _choice(description: str, metavar: str) -> object:
+    return typer.Option(help=description, metavar=metavar, rich_help_panel="Which files")
+
+
+Atlas = Annotated[
+    str | None, _choice("Read only this atlas. Your own needs its label image.", "NAME[=IMAGE]")
+]
+Task = Annotated[str | None, _choice("Read this task, in place of every resting one.", "LABEL")]
+Session = Annotated[str | None, _choice("Read only this session.", "LABEL")]
+Run = Annotated[str | None, _choice("Read only this run.", "LABEL")]
+Variant = Annotated[str | None, _choice("The denoising, where a folder holds several.", "LABEL")]
 
 
 def _phenotype(description: str, metavar: str) -> object:
