@@ -4,44 +4,52 @@ import numpy as np
 
 from asdcli.arrays import Array
 
-MAX_ITERATIONS = 100
 UNCALIBRATED = (1.0, 0.0)
+FLAT_SLOPE = 1e-6  # too small to show in a probability, but it keeps the scores' order
 
 
 def sigmoid(log_odds: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
-def fit_logistic(columns: Array, targets: Array, penalty: float) -> tuple[Array, float]:
-    """Weights and an unpenalized intercept, by Newton's method with step halving."""
-    design = np.column_stack([columns, np.ones(len(columns))]).astype(np.float64)
-    ridge = np.append(np.full(columns.shape[1], penalty), 1e-10)
+def fit_logistic(
+    columns: Array, cases: Array, cost: float, row_weights: Array | None = None
+) -> tuple[Array, float]:
+    """Weights and an unpenalized intercept. `cost` is scikit-learn's C."""
+    import sklearn
+    from sklearn.linear_model import LogisticRegression
 
-    def cost(weights: Array) -> float:
-        log_odds = design @ weights
-        return (np.logaddexp(0, log_odds) - targets * log_odds).sum() + ridge @ weights**2 / 2
-
-    weights = np.zeros(design.shape[1])
-    for _ in range(MAX_ITERATIONS):
-        fitted = sigmoid(design @ weights)
-        curvature = (design.T * (fitted * (1 - fitted))) @ design + np.diag(ridge)
-        step = np.linalg.solve(curvature, design.T @ (fitted - targets) + ridge * weights)
-        while cost(weights - step) > cost(weights) + 1e-9:
-            step /= 2
-        weights -= step
-        if np.abs(step).max() < 1e-8:
-            break
-    return weights[:-1], float(weights[-1])
+    if not columns.shape[1]:  # as when no phenotype varies
+        return np.empty(0), _log_odds(np.average(cases, weights=row_weights))
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        model = LogisticRegression(C=cost, solver="newton-cholesky", tol=1e-10)
+        model.fit(columns.astype(np.float64), cases, row_weights)
+    return model.coef_[0], float(model.intercept_[0])
 
 
 def fit_calibration(scores: Array, cases: Array) -> tuple[float, float]:
     """Platt's slope and intercept, from scores of subjects that the scoring model never saw.
 
-    The slope is never negative, so a higher score never means a lower probability.
+    The slope is always positive, so probabilities rank subjects as their scores do. Where the
+    scores do no better than chance, every probability is all but the base rate: see `is_flat`.
     """
+    scores = scores.astype(np.float64)
     targets = np.where(cases, 1 - 1 / (cases.sum() + 2), 1 / ((~cases).sum() + 2))
-    spread = scores.std() or 1.0
-    (slope,), intercept = fit_logistic(scores[:, None] / spread, targets, penalty=1e-6)
-    if slope <= 0:
-        return 0.0, float(np.log(targets.mean() / (1 - targets.mean())))
-    return float(slope / spread), intercept
+    mean, spread = scores.mean(), scores.std()
+    slope, intercept = FLAT_SLOPE / max(spread, 1), _log_odds(targets.mean())
+    standard = (scores - mean) / (spread or 1)
+    if standard @ (targets - targets.mean()) > FLAT_SLOPE * len(scores):  # the best slope's sign
+        # A target between 0 and 1 is a case and a control, weighted by its two shares.
+        sides, shares = np.repeat([True, False], len(scores)), np.append(targets, 1 - targets)
+        (weight,), intercept = fit_logistic(np.tile(standard, 2)[:, None], sides, 1e6, shares)
+        slope = weight / spread
+    return float(slope), float(intercept - slope * mean)
+
+
+def is_flat(calibration: tuple[float, float]) -> bool:
+    """Whether the scores told nothing in the inner folds, so that all get the base rate."""
+    return calibration[0] <= FLAT_SLOPE
+
+
+def _log_odds(share: float) -> float:
+    return float(np.log(share / (1 - share)))

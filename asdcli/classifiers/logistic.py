@@ -12,10 +12,10 @@ class Logistic(Linear):
     def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         table = inputs.table
         if table.shape[1] <= len(table):
-            weights, intercept = fit_logistic(table, cases, 1 / self.C)
+            weights, intercept = fit_logistic(table, cases, self.C)
         else:  # the weights lie in the span of the subjects
             span, coordinates = np.linalg.qr(table.T)
-            weights, intercept = fit_logistic(coordinates.T, cases, 1 / self.C)
+            weights, intercept = fit_logistic(coordinates.T, cases, self.C)
             weights = span @ weights
         return split_rows(weights, inputs) | {"intercept": np.array(intercept)}
 

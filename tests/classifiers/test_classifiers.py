@@ -6,7 +6,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from asdcli._util import methods
-from asdcli._util.logistic import fit_calibration, sigmoid
+from asdcli._util.logistic import sigmoid
 from asdcli._util.ranking import auc
 from asdcli.classifiers.base import Classifier, Inputs, Runtime
 from asdcli.classifiers.ridge import _age_basis
@@ -81,14 +81,11 @@ def test_ridge_equals_plain_ridge_on_edges_times_age_functions():
     np.testing.assert_allclose(scores, reference.predict(expanded(test)), atol=1e-4)
 
 
-def test_calibration_recovers_a_known_curve_and_never_reverses_the_order():
-    rng = np.random.default_rng(0)
-    scores = rng.normal(size=20_000)
-    cases = rng.random(len(scores)) < sigmoid(2 * scores - 1)
-    np.testing.assert_allclose(fit_calibration(scores, cases), (2, -1), atol=0.07)
-    slope, intercept = fit_calibration(-scores, cases)
-    assert slope == 0
-    assert sigmoid(intercept) == pytest.approx(cases.mean(), abs=1e-3)
+def test_logistic_regression_on_no_columns_gives_the_base_rate():
+    inputs, cases = Inputs(np.empty((8, 0)), np.empty((8, 0)), np.ones(8)), np.arange(8) < 2
+    classifier = methods.create(Classifier, "logistic", {}, "")
+    scores = classifier.score(classifier.fit(inputs, cases, Runtime()), inputs)
+    np.testing.assert_allclose(sigmoid(scores), 0.25)
 
 
 def test_every_classifier_has_a_recipe():
