@@ -1,4 +1,4 @@
-"""The RFE-GNN's training against torch-geometric's sparse and dense layers."""
+"""The RFE-GNN's training against torch-geometric's dense layers."""
 
 from functools import partial
 
@@ -23,25 +23,6 @@ SCORE_TOLERANCE = 1e-3
 COMPARED_EPOCHS, LOSS_TOLERANCE = 5, 0.01
 
 
-def sparse(workload: Workload) -> Comparison:
-    classifier, runtime = setting(workload)
-    fold = workload.project.folds.outer[0]
-    train, test = workload.inputs(workload.recipe("rfe_gnn"), fold.train, fold.test)
-    cases = workload.project.data.cases[fold.train]
-    _fit(_brief(classifier), runtime, (train, cases))  # the libraries' first-call costs
-    state, fit_s = timed(lambda: _fit(classifier, runtime, (train, cases)))
-    difference = _score_difference(classifier, state, test, sparse=True)
-    return Comparison(
-        fit_s / classifier.epochs,
-        sparse_epoch_s(classifier, graphs(train), cases),
-        difference < SCORE_TOLERANCE,
-        f"with the same weights, scores differ by {difference:.0e}",
-        f"An epoch on {len(cases):,} subjects. Ours is a fit of {classifier.epochs} epochs "
-        f"({fit_s:.1f} s, {_precision(runtime)}) divided by that number; the peer is scaled from "
-        f"a batch of {SPARSE_BATCH} graphs.",
-    )
-
-
 def dense(workload: Workload) -> Comparison:
     classifier, runtime = setting(workload)
     folds, cases = workload.project.folds.outer, workload.project.data.cases
@@ -60,11 +41,11 @@ def dense(workload: Workload) -> Comparison:
     epochs = min(DENSE_EPOCHS, classifier.epochs, classifier.halve_every)
     losses, epoch_s = dense_epochs(classifier, data, targets, epochs, start, runtime.seed)
     drift = np.abs(losses - states[0]["loss"][:epochs])[:COMPARED_EPOCHS].max()
-    difference = _score_difference(classifier, states[0], inputs[0][1], sparse=False)
+    difference = _score_difference(classifier, states[0], inputs[0][1])
     return Comparison(
         ours_s,
         epoch_s * classifier.epochs * len(folds),
-        bool(difference < SCORE_TOLERANCE and drift < LOSS_TOLERANCE),
+        difference < SCORE_TOLERANCE and drift < LOSS_TOLERANCE,
         f"early losses differ by {drift:.0e}; with the same weights, scores by {difference:.0e}",
         f"{len(folds)} folds of {classifier.epochs} epochs. Ours in full, a fold on each of "
         f"{joblib.cpu_count()} cores, in {_precision(runtime)}; the peer is scaled from the median "
@@ -115,7 +96,7 @@ def _precision(runtime: Runtime) -> str:
     return "bfloat16" if runtime.bfloat16 and has_bfloat16() else "float32"
 
 
-def _score_difference(classifier: Gnn, state: State, test: Inputs, sparse: bool) -> float:
-    data, count = graphs(test), SPARSE_BATCH if sparse else None
-    peer = StockNetwork(classifier, data, sparse).with_weights(state).score(data, count)
-    return float(np.abs(peer - classifier.score(state, test)[:count]).max())
+def _score_difference(classifier: Gnn, state: State, test: Inputs) -> float:
+    data = graphs(test)
+    peer = StockNetwork(classifier, data, sparse=False).with_weights(state).score(data)
+    return float(np.abs(peer - classifier.score(state, test)).max())

@@ -17,7 +17,6 @@ class Row(NamedTuple):
 
 ROWS = {
     "rfe": Row("scikit-learn `RFE(SVC)`", 35, rfe.compare),
-    "gnn_sparse": Row("torch-geometric `GraphConv`", 600, gnn.sparse),
     "gnn_dense": Row("torch-geometric `DenseGraphConv`", 4 if has_bfloat16() else 2, gnn.dense),
     "importance_linear": Row("eli5, linear `SVC`", 20_000, importance.linear),
     "importance_rbf": Row("eli5, RBF `SVC`", 5_000, importance.radial),

@@ -19,6 +19,9 @@ class Comparison:
     check: str  # what was compared, and how close it came
     method: str  # what was timed, and how the peer was scaled
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "agrees", bool(self.agrees))  # JSON takes no NumPy bool
+
     @property
     def ratio(self) -> float:
         return self.peer_s / self.ours_s

@@ -26,7 +26,7 @@ SMALL = {
 # For each row, a method of the product and a fault to put in what it returns.
 FAULTS = {
     "rfe": (Rfe, "kept", lambda kept: np.append(kept[:-1], kept[0])),
-    "gnn_sparse": (Gnn, "score", lambda scores: scores + 0.01),
+    "gnn_dense": (Gnn, "score", lambda scores: scores + 0.01),
     "importance_linear": (Shuffler, "edge_drops", lambda drops: np.roll(drops, 1)),
     "tangent": (Tangent, "apply", lambda features: 1.05 * features),
 }
@@ -66,9 +66,9 @@ def test_the_command_prints_json_or_markdown_and_fails_on_a_difference(small, mo
         return capsys.readouterr().out
 
     monkeypatch.setattr(command, "at_abide_size", lambda: nullcontext(small))
-    (row,) = json.loads(run(True, "rfe", "--json"))
+    (row,) = json.loads(run(np.True_, "rfe", "--json"))
     assert (row["name"], row["ours_s"], row["peer_s"], row["ratio"]) == ("rfe", 0.5, 10, 20)
-    assert "simulated" in row["data"]
+    assert "simulated" in row["data"] and row["agrees"] is True
     assert "| 10 | 0.5 | 20× | 35× (missed) | checked |" in run(True, "rfe")
     with pytest.raises(SystemExit, match=r"differ .* rfe"):
         run(False, "rfe")
