@@ -35,8 +35,8 @@ def _is_method(module: pkgutil.ModuleInfo) -> bool:
     return not (module.ispkg or module.name == "base" or module.name.startswith("_"))
 
 
-def create(family: type[Family], name: str, settings: Any, where: str) -> Family:
-    """The member of `family` that the file `name` beside it defines, with these settings."""
+def find(family: type[Family], name: str, where: str) -> type[Family]:
+    """The member of `family` that the file `name` beside it defines."""
     if name not in names(family):
         raise InputError(f"{where}: {unknown(family.__name__.lower(), name, names(family))}")
     module = importlib.import_module(f"{family.__module__.rpartition('.')[0]}.{name}")
@@ -46,4 +46,8 @@ def create(family: type[Family], name: str, settings: Any, where: str) -> Family
         if isinstance(value, type) and issubclass(value, family)
         if value.__module__ == module.__name__
     )
-    return checked(member, settings, where)
+    return member
+
+
+def create(family: type[Family], name: str, settings: Any, where: str) -> Family:
+    return checked(find(family, name, where), settings, where)

@@ -53,14 +53,21 @@ class Classifier(Method):
     graph_settings: ClassVar[tuple[str, ...]] = ()  # those that `graph_kind` depends on
     holds_subjects: ClassVar[bool] = False  # its state has training subjects' features in it
     takes_gpu: ClassVar[bool] = False
+    is_network: ClassVar[bool] = False  # trained by epochs with torch, and slow to score
+    # How its score is built, by which importance picks a quick way to rescore it.
+    structure: ClassVar[str | None] = None
 
     def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         """Plain arrays. One named `loss`, by epoch, becomes the report's training curve."""
         raise NotImplementedError
 
     def score(self, state: State, inputs: Inputs) -> Array:
-        """Higher means autism, and 0 is the boundary. Each row is scored by itself."""
+        """Higher means a case, and 0 is the boundary. Each row is scored by itself."""
         raise NotImplementedError
+
+    def edge_weights(self, state: State, inputs: Inputs) -> Array | None:
+        """Subjects by edges: the score's slope on each edge, if it is linear in them."""
+        return None
 
     @property
     def reads_age(self) -> bool:
@@ -76,6 +83,8 @@ class Classifier(Method):
 class LinearFirst(Classifier):
     """A classifier that meets the edges in one linear map, which makes importance cheap."""
 
+    structure = "linear_first"
+
     def first_map(self, state: State) -> Array:
         """Edges by outputs."""
         raise NotImplementedError
@@ -88,18 +97,36 @@ class LinearFirst(Classifier):
         return self.finish(state, inputs.edges @ self.first_map(state), inputs)
 
 
-class Linear(LinearFirst):
-    """Its state is a weight for each edge and each phenotype, and an intercept."""
+class Affine(LinearFirst):
+    """score = slopes · (edges @ first_map) + offset. Age and phenotypes may set those two."""
 
     inner = "folds"
+    structure = "affine"
 
     def first_map(self, state: State) -> Array:
-        return state["edge_weights"][:, None]
+        weights = state["edge_weights"]
+        return weights if weights.ndim == 2 else weights[:, None]
+
+    def slopes(self, state: State, inputs: Inputs) -> Array:
+        """Subjects by the first map's outputs."""
+        raise NotImplementedError
+
+    def offsets(self, state: State, inputs: Inputs) -> Array:
+        return inputs.phenotypes @ state["phenotype_weights"] + state["intercept"]
 
     def finish(self, state: State, mapped: Array, inputs: Inputs) -> Array:
-        return mapped[..., 0] + (
-            inputs.phenotypes @ state["phenotype_weights"] + state["intercept"]
-        )
+        slopes = self.slopes(state, inputs).astype(mapped.dtype)
+        return np.einsum("...ik,ik->...i", mapped, slopes) + self.offsets(state, inputs)
+
+    def edge_weights(self, state: State, inputs: Inputs) -> Array:
+        return self.slopes(state, inputs) @ self.first_map(state).T
+
+
+class Linear(Affine):
+    """Its state is a weight for each edge and each phenotype, and an intercept."""
+
+    def slopes(self, state: State, inputs: Inputs) -> Array:
+        return np.ones((len(inputs.edges), 1))
 
 
 def split_rows(weights: Array, inputs: Inputs) -> State:

@@ -14,6 +14,7 @@ class RbfSvm(Classifier):
 
     inner = "folds"
     holds_subjects = True
+    structure = "radial"
 
     def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         variance = inputs.table.var(dtype=np.float64) or 1.0

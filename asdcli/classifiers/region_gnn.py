@@ -23,6 +23,7 @@ class RegionGnn(GraphClassifier):
     halve_every: Count = 3
 
     graph_settings = ("message_passing",)
+    structure = "region_graph"
 
     @property
     def graph_kind(self) -> Kind | None:

@@ -6,14 +6,14 @@ import numpy as np
 from pydantic import Field
 
 from asdcli.arrays import Array, State
-from asdcli.classifiers.base import Inputs, LinearFirst, Runtime
+from asdcli.classifiers.base import Affine, Inputs, Runtime
 from asdcli.params import Positive
 
 AGE_SPAN = (7, 40)  # years: the centres of the first and last Gaussian
 AGE_WIDTH = 0.6  # of the spacing between them
 
 
-class Ridge(LinearFirst):
+class Ridge(Affine):
     """score = Σₖ bₖ(age) wₖ·edges + v·phenotypes + c, solved in the subjects' space.
 
     The kernel is the edges' inner product times the age functions', so it unfolds into weights.
@@ -23,8 +23,6 @@ class Ridge(LinearFirst):
     alpha: Annotated[float, Field(ge=1e-4)] = 1.0
     age_functions: Annotated[int, Field(ge=1, le=20)] = 1
     phenotype_weight: Positive = 0.1
-
-    inner = "folds"
 
     @property
     def reads_age(self) -> bool:
@@ -62,14 +60,11 @@ class Ridge(LinearFirst):
             "intercept": np.array(intercept - inputs.phenotypes.mean(axis=0) @ phenotype_weights),
         }
 
-    def first_map(self, state: State) -> Array:
-        return state["edge_weights"]
+    def slopes(self, state: State, inputs: Inputs) -> Array:
+        return _basis_or_typical(inputs.age, state["typical_basis"])
 
-    def finish(self, state: State, mapped: Array, inputs: Inputs) -> Array:
-        basis = _basis_or_typical(inputs.age, state["typical_basis"])
-        constant: Array = state["intercept"] - basis @ state["offsets"]
-        constant += inputs.phenotypes @ state["phenotype_weights"]
-        return np.einsum("...ik,ik->...i", mapped, basis.astype(mapped.dtype)) + constant
+    def offsets(self, state: State, inputs: Inputs) -> Array:
+        return super().offsets(state, inputs) - self.slopes(state, inputs) @ state["offsets"]
 
     def describe(self) -> str:
         by_age = f", with weights that vary with age through {self.age_functions} fixed functions"

@@ -18,6 +18,7 @@ class Tabnet(NetworkClassifier):
     learning_rate: Positive = 0.02
     weight_decay: NonNegative = 0.0
 
+    structure = "tabnet"
     reference = "Arik and Pfister (2021), AAAI 35:6679"
 
     def build(self, inputs: Inputs) -> "Network":

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from asdcli.arrays import Array
-from asdcli.classifiers.families.network import NetworkClassifier
 from asdcli.cohort.folds import Fold
 from asdcli.fitting.dataset import Dataset
 from asdcli.importance.catalogue import Catalogue
@@ -33,8 +32,7 @@ def examine(
     classifier, count = model.recipe.classifier, len(catalogue.edges)
     rows = catalogue.rows([chain.columns for chain in model.feature_chains])
     trial = Trial.of(model, *data.subjects(fold.test), data.cases[fold.test])
-    is_network = isinstance(classifier, NetworkClassifier)
-    shuffles = settings.network_shuffles if is_network else settings.shuffles
+    shuffles = settings.network_shuffles if classifier.is_network else settings.shuffles
     shuffler = Shuffler(trial, shuffles, fold.seed(seed))
 
     in_graph = np.arange(count if classifier.graph_kind else 0)  # it has every edge of the one view

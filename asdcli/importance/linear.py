@@ -3,7 +3,7 @@
 import numpy as np
 
 from asdcli.arrays import Array
-from asdcli.classifiers.base import LinearFirst
+from asdcli.classifiers.base import Affine, LinearFirst
 from asdcli.importance.trial import CACHED_CELLS, Group, Rescorer, Trial
 
 
@@ -39,15 +39,14 @@ class Mapped(Rescorer):
         return part[order] - part
 
 
-class Affine(Mapped):
+class Sloped(Mapped):
     """Where the rest is linear too, a subject's score has one slope on each of the outputs."""
 
     def __init__(self, trial: Trial) -> None:
         super().__init__(trial)
-        outputs = self.mapped.shape[1]
-        units = np.eye(outputs + 1, outputs)[:, None, :].repeat(trial.subjects, axis=1)
-        probed = self.finish(units)
-        self.slopes = (probed[:-1] - probed[-1]).astype(self.weights.dtype)  # outputs by subjects
+        assert isinstance(self.classifier, Affine)
+        slopes = self.classifier.slopes(trial.state, trial.inputs)
+        self.slopes = np.ascontiguousarray(slopes.T, self.weights.dtype)  # outputs by subjects
         self.scores = self.scores.astype(np.float64)
 
     def singly(self, columns: slice, values: Array) -> Array:

@@ -6,8 +6,6 @@ from asdcli.arrays import Array
 from asdcli.fitting.dataset import Dataset
 from asdcli.importance.trial import split
 from asdcli.model.fitted import Chain, Model
-from asdcli.steps.pca import Pca
-from asdcli.steps.rfe import Rfe
 
 SUBJECTS_AT_ONCE = 256
 
@@ -27,7 +25,7 @@ def patterns(model: Model, data: Dataset, rows: Array) -> list[tuple[Array, Arra
 
 
 def _selection_starts(chain: Chain) -> int:
-    places = (place for place, step in enumerate(chain.steps) if isinstance(step, Rfe | Pca))
+    places = (place for place, step in enumerate(chain.steps) if step.selects or step.mixes)
     return next(places, len(chain.steps))
 
 

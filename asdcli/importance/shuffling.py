@@ -6,16 +6,8 @@ import numpy as np
 
 from asdcli._util.ranking import auc_of_rows
 from asdcli.arrays import Array
-from asdcli.classifiers.base import Classifier, Linear, LinearFirst
-from asdcli.classifiers.families.network import NetworkClassifier
-from asdcli.classifiers.families.trees import TreeEnsemble
-from asdcli.classifiers.gat import Gat
-from asdcli.classifiers.gnn import Gnn
-from asdcli.classifiers.rbf_svm import RbfSvm
-from asdcli.classifiers.region_gnn import RegionGnn
-from asdcli.classifiers.ridge import Ridge
-from asdcli.classifiers.tabnet import Tabnet
-from asdcli.importance.linear import Affine, Mapped
+from asdcli.classifiers.base import Classifier
+from asdcli.importance.linear import Mapped, Sloped
 from asdcli.importance.radial import Radial
 from asdcli.importance.trees import TreesOnComponents, TreesOnEdges
 from asdcli.importance.trial import Group, Rescorer, Trial
@@ -73,25 +65,22 @@ class Shuffler:
 
 
 def fast_path(classifier: Classifier, under_pca: bool = False) -> type[Rescorer] | None:
-    if isinstance(classifier, Linear | Ridge):
-        return Affine
-    if isinstance(classifier, LinearFirst):
-        return Mapped
-    if isinstance(classifier, RbfSvm):
-        return Radial
-    if isinstance(classifier, TreeEnsemble):
-        return TreesOnComponents if under_pca else TreesOnEdges
-    if isinstance(classifier, NetworkClassifier):
+    paths: dict[str | None, type[Rescorer]] = {
+        "affine": Sloped,
+        "linear_first": Mapped,
+        "radial": Radial,
+        "trees": TreesOnComponents if under_pca else TreesOnEdges,
+    }
+    if classifier.is_network:  # these import torch
         from asdcli.importance import graphs, networks, tabnet
 
-        known = {
-            Gnn: graphs.Pooled,
-            Gat: graphs.Pooled,
-            RegionGnn: graphs.Regions,
-            Tabnet: tabnet.Masks,
+        paths = {
+            "network": networks.Forward,
+            "pooled_graph": graphs.Pooled,
+            "region_graph": graphs.Regions,
+            "tabnet": tabnet.Masks,
         }
-        return known.get(type(classifier), networks.Forward)
-    return None
+    return paths.get(classifier.structure)
 
 
 def _as_eli5(seed: int) -> np.random.Generator:

@@ -87,7 +87,7 @@ class Masks(Forward):
     @torch.inference_mode()
     def singly(self, columns: slice, values: Array) -> Array:
         changes = torch.from_numpy((values - self.trial.by_column[columns]).T.copy())[:, None]
-        # ViewSource by columns: what a unit change in each column does to the normalized table.
+        # Features by columns: what a unit change in each column does to the normalized table.
         if self.trial.projection is None:
             directions = torch.zeros(len(self.scale), len(values))
             directions.diagonal(-columns.start).copy_(self.scale[columns])

@@ -10,7 +10,6 @@ import pandas as pd
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Classifier, Inputs
 from asdcli.model.fitted import Chain, Model, ViewSource
-from asdcli.steps.pca import Pca
 
 CACHED_CELLS = 2**16  # a block of this many numbers stays in the processor's cache
 
@@ -34,7 +33,7 @@ class Trial:
     @classmethod
     def of(cls, model: Model, features: ViewSource, table: pd.DataFrame, cases: Array) -> "Trial":
         chains = model.feature_chains
-        if not isinstance(chains[0].steps[-1], Pca):
+        if not chains[0].steps[-1].mixes:
             inputs = model.inputs(features, table)
             return cls(model.recipe.classifier, model.state, inputs, cases, inputs.edges)
         from scipy.linalg import block_diag
@@ -42,9 +41,7 @@ class Trial:
         parts = [split(chain, -1) for chain in chains]
         edges = [head.apply(features[head.view], table) for head, _ in parts]
         outputs = [tail.apply(block, table) for (_, tail), block in zip(parts, edges, strict=True)]
-        axes = [
-            c.steps[-1].projection(c.states[-1]) for c in chains if isinstance(c.steps[-1], Pca)
-        ]
+        axes = [chain.steps[-1].projection(chain.states[-1]) for chain in chains]
         inputs = model.assemble(outputs, table)
         classifier = model.recipe.classifier
         return cls(classifier, model.state, inputs, cases, np.hstack(edges), block_diag(*axes))

@@ -10,8 +10,6 @@ import pandas as pd
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import UNKNOWN, Atlas
 from asdcli.atlases.edges import edge_ends
-from asdcli.classifiers.base import Linear
-from asdcli.classifiers.ridge import Ridge
 from asdcli.connectivity.views import View
 from asdcli.model.fitted import Chain, Model
 from asdcli.predict.results import Contribution, Explanation
@@ -29,10 +27,8 @@ def explain(
     """`features` and `table` have one row."""
     used = [atlases[name] for name in model.atlases]
     pairs = _network_pairs(used)
-    classifier = model.recipe.classifier
-    mixes_edges = any(step.name == "pca" for step in model.recipe.steps)
-    if isinstance(classifier, Linear | Ridge) and not mixes_edges:
-        method, by_edge = "exact", _exact(model, classifier, features, table)
+    if (by_edge := _exact(model, features, table)) is not None:
+        method = "exact"
         by_pair = [sum(by_edge[name][at].sum() for name, at in s.items()) for s in pairs.values()]
     else:
         occlusion = _Occlusion(model, features, table)
@@ -48,25 +44,26 @@ def explain(
 
 
 def _exact(
-    model: Model, classifier: Linear | Ridge, features: dict[View, Array], table: pd.DataFrame
-) -> dict[str, Array]:
-    """Each edge's weight times its distance from the average, summed over an atlas's views."""
+    model: Model, features: dict[View, Array], table: pd.DataFrame
+) -> dict[str, Array] | None:
+    """Each edge's weight times its distance from the average, summed over an atlas's views.
+
+    None for a model that has no weight for each edge.
+    """
     inputs = model.inputs(features, table)
-    first_map = classifier.first_map(model.state)
-    outputs = first_map.shape[1]
-    probes = np.vstack([np.zeros(outputs), np.eye(outputs)])[:, None, :]
-    scores = classifier.finish(model.state, probes, inputs)[:, 0]
-    effects = first_map @ (scores[1:] - scores[0])  # ridge's weights at this subject's age
+    weights = model.recipe.classifier.edge_weights(model.state, inputs)
+    if weights is None or any(step.mixes for step in model.recipe.steps):
+        return None
     by_edge, start = {view.atlas: np.zeros(x.shape[1]) for view, x in features.items()}, 0
     for chain in model.chains:
         part = slice(start, start := start + len(chain.columns))
         distance = inputs.edges[0, part] - _average(chain, features[chain.view], table)
-        by_edge[chain.view.atlas][chain.columns] += effects[part] * distance
+        by_edge[chain.view.atlas][chain.columns] += weights[0, part] * distance
     return by_edge
 
 
 def _average(chain: Chain, edges: Array, table: pd.DataFrame) -> Array | float:
-    if any(step.name == "normalize" for step in chain.steps):
+    if any(step.centres for step in chain.steps):
         return 0.0
     return chain.apply(np.full_like(edges, np.nan), table)[0]  # missing edges become the mean
 

@@ -14,7 +14,6 @@ from asdcli.importance.findings import Findings, examine
 from asdcli.importance.shuffling import fast_path
 from asdcli.importance.tables import EDGE_COLUMNS, GROUP_COLUMNS, edge_table, group_table
 from asdcli.project.planning import Plan
-from asdcli.steps.rfe import Rfe
 
 
 def run(plan: Plan) -> None:
@@ -40,7 +39,7 @@ def _tables(plan: Plan) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     threads = bool(fast_path(recipe.classifier)) and not compute.cluster
     label = f"Explaining {name}"
     findings = list(run_tasks(task, folds, label, compute, task_bytes=task_bytes, threads=threads))
-    selects = any(isinstance(step, Rfe) for step in recipe.steps)
+    selects = any(step.selects for step in recipe.steps)
     return edge_table(catalogue, findings, selects), group_table(catalogue, findings)
 
 

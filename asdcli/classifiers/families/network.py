@@ -21,7 +21,8 @@ class NetworkClassifier(Classifier):
     weight_decay: NonNegative = 0.05
     halve_every: Count = 20  # epochs between halvings of the learning rate
 
-    takes_gpu = True
+    takes_gpu = is_network = True
+    structure = "network"
     takes_bfloat16: ClassVar[bool] = False
 
     def build(self, inputs: Inputs) -> "Network":

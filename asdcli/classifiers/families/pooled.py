@@ -18,6 +18,7 @@ class PooledClassifier(GraphClassifier):
 
     layer_name: ClassVar[str]
     takes_bfloat16 = True
+    structure = "pooled_graph"
 
     def layer(self) -> "type[Layer]":
         raise NotImplementedError

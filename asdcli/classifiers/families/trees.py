@@ -20,6 +20,8 @@ class Tree(NamedTuple):
 
 
 class TreeEnsemble(Classifier):
+    structure = "trees"
+
     def score(self, state: State, inputs: Inputs) -> Array:
         return self.link(state, state["value"][leaves(state, inputs.table)].sum(axis=1))
 
