@@ -1,200 +1,45 @@
-"""A file of numbers as a grid, with its header and its index column set apart."""
+"""Reading a file of numbers, in the format that its ending names.
 
-import csv
-import re
-from dataclasses import dataclass, replace
-from pathlib import Path
+A format is a module with `SUFFIXES` and `read(path) -> Grid`, listed in `FORMATS`.
+"""
 
-import numpy as np
+from collections.abc import Callable
+from pathlib import Path, PurePath
 
-from asdcli.arrays import Array
 from asdcli.errors import InputError
-from asdcli.inputs.formats import text
-from asdcli.inputs.formats.binary import read_mat, read_npy
+from asdcli.inputs.formats import cifti, delimited, matlab, netts, npy, npz, text
+from asdcli.inputs.formats.base import Grid
 
-TEXT_SUFFIXES = (".1d", ".csv", ".tsv", ".txt", ".dat")
-SUFFIXES = (".mat", ".npy", *TEXT_SUFFIXES)
-MAX_LINES = 3 * text.MAX_TIME_POINTS  # room for blank lines
-COMMENT = re.compile(r" *#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0!
-SHORTEST_AXIS = 8  # fewer values could rise by chance
+FORMATS = (cifti, matlab, netts, npy, npz, delimited)
+READERS: dict[str, Callable[[Path], Grid]] = {
+    suffix: module.read for module in FORMATS for suffix in module.SUFFIXES
+}
+SUFFIXES = tuple(READERS)  # in lower case
+TEXT_SUFFIXES = delimited.SUFFIXES
+NOT_READ = {
+    (".dtseries.nii", ".dconn.nii"): "it is a dense CIFTI file; `wb_command -cifti-parcellate` "
+    "turns it into region series",
+    (".dscalar.nii", ".pscalar.nii", ".dlabel.nii"): "it is a CIFTI map, not a scan",
+    (".nii", ".nii.gz"): "it is an image; `asdcli extract` turns images into region series",
+    (".xlsx", ".xls"): "series are not read from Excel workbooks; save the sheet as CSV",
+}
 
-Line = tuple[int, str]  # its number in the file, and its text
+
+def suffix(path: PurePath) -> str:
+    """The one of `SUFFIXES` that a name ends in, or "" if none."""
+    name = path.name.lower()
+    return next((ending for ending in SUFFIXES if name.endswith(ending)), "")
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    values: Array  # float64, NaN where missing
-    columns: list[str] | None = None
-    rows: list[str] | None = None
-    ends_blank: bool = False  # there is no header, and every line ends in a separator
-    tr: float = np.nan  # seconds, where the file states it
-
-    @property
-    def transposed(self) -> "Grid":
-        return Grid(self.values.T, self.rows, self.columns)
+def stem(path: PurePath) -> str:
+    """A file's name without its ending, even a double one such as `.ptseries.nii`."""
+    return path.name[: -len(ending)] if (ending := suffix(path)) else path.stem
 
 
 def read_grid(path: Path) -> Grid:
-    if path.name.lower().endswith((".nii", ".nii.gz")):
-        raise InputError("it is an image; `asdcli extract` turns images into region series")
+    read = READERS.get(suffix(path))
+    for endings, reason in NOT_READ.items():
+        if read is None and path.name.lower().endswith(endings):
+            raise InputError(reason)
     text.check_file(path)
-    if read := {".npy": read_npy, ".mat": read_mat}.get(path.suffix.lower()):
-        return Grid(read(path))
-    if path.suffix.lower() in (".xlsx", ".xls"):
-        raise InputError("series are not read from Excel workbooks; save the sheet as CSV")
-    return _parse(text.read_text(path))
-
-
-def _parse(content: str) -> Grid:
-    if content.count("\n" if "\n" in content else "\r") > MAX_LINES:
-        raise InputError(
-            f"it has too many lines; the limit is {text.MAX_TIME_POINTS:,} time points"
-        )
-    lines = [line for line in enumerate(content.splitlines(), 1) if line[1].strip(' \t,;|"\x1a')]
-    if not lines:
-        raise InputError("the file is empty")
-    typical = lines[len(lines) // 2][1]
-    separator = _separator(typical)
-    width = len(_cells(typical, separator))
-    while lines and _is_note(lines[0][1], separator, width):
-        del lines[0]
-    while lines and _is_note(lines[-1][1], separator, width):
-        del lines[-1]
-    header = None
-    while lines and _is_header(first := _cells(lines[0][1], separator), lines[0][1]):
-        header = first if len(first) >= width - 1 else header
-        del lines[0]
-    if not lines:
-        raise InputError("it holds no table of numbers; expected time points by regions")
-    text.check_shape(len(lines), width)
-    try:
-        body = [line.replace("n/a", "nan") for _, line in lines]
-        values, index = np.loadtxt(body, delimiter=separator, comments=None, ndmin=2), None
-    except ValueError:
-        values, index = _parse_cells(lines, separator)
-    grid = _split_numeric_axes(_with_header(values, header, index))
-    ends_blank = all(line.rstrip(' "').endswith(separator or " ") for _, line in lines)
-    return replace(grid, ends_blank=ends_blank and grid.columns is None)
-
-
-def _separator(line: str) -> str | None:
-    """None stands for runs of spaces."""
-    line = re.sub(r'"[^"]*"', "x", line)
-    found = next((separator for separator in text.SEPARATORS if separator in line), None)
-    has_decimal_commas = found == "," and len(re.findall(r"\d +[-+\d]", line[:200])) > 1
-    return None if has_decimal_commas else found
-
-
-def _cells(line: str, separator: str | None) -> list[str]:
-    if separator is None:
-        line = " ".join(line.split(maxsplit=MAX_LINES + 1))
-    if line.count(separator or " ") > MAX_LINES:
-        raise InputError(f"it has too many columns; the limit is {text.MAX_REGIONS:,} regions")
-    try:
-        cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
-    except csv.Error:
-        raise InputError("it holds no table of numbers; expected time points by regions") from None
-    return [cell.strip() for cell in cells]
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell)
-    except ValueError:
-        if cell.lower() in text.MISSING:
-            return np.nan
-    try:
-        return float(text.plain_number(cell))
-    except ValueError:
-        return None
-
-
-def _is_note(line: str, separator: str | None, width: int) -> bool:
-    """A title above the table or a remark below it: words, in far fewer cells than a row has."""
-    filled = [cell for cell in _cells(line, separator) if cell]
-    has_words = any(re.search(r"[^\W\d_]{2}|^#", c) and _number(c) is None for c in filled)
-    return has_words and len(filled) <= width / 2
-
-
-def _is_header(cells: list[str], line: str) -> bool:
-    words = sum(_number(cell) is None for cell in cells[1:])
-    return bool(COMMENT.match(line)) or words > len(cells[1:]) / 2
-
-
-def _parse_cells(lines: list[Line], separator: str | None) -> tuple[Array, list[str] | None]:
-    """The slow way, for missing values, quotes, decimal commas, row names, and naming a fault."""
-    width = len(_cells(lines[len(lines) // 2][1], separator))
-    rows: list[Array] = []
-    first_cells = []
-    for number, line in lines:
-        if COMMENT.match(line) and len(_cells(line, separator)) != width:
-            continue
-        cells = _cells(line, separator)
-        if len(cells) == width - 1 and not rows and all(map(str.isdigit, cells)):
-            cells = ["", *cells]  # R writes no cell above the row names
-        if len(cells) < width or any(cells[width:]):
-            cause = "the file is cut short" if number == lines[-1][0] else "a row is ragged"
-            raise InputError(f"{cause}: line {number} has {len(cells)} values, not {width}")
-        row = [_number(cell) for cell in cells[:width]]
-        if None in row[1:]:
-            place = row.index(None, 1)
-            found = text.quoted(cells[place])
-            raise InputError(f"line {number}, column {place + 1}: {found} is not a number")
-        rows.append(np.array(row, float))
-        first_cells.append((number, cells[0], row[0] is None))
-    values = np.array(rows)
-    words = [(number, cell) for number, cell, is_word in first_cells if is_word]
-    if len(words) > len(rows) / 2:
-        return values[:, 1:], [cell for _, cell, _ in first_cells]
-    if words and not (len(words) == 1 and words[0][0] == lines[0][0] and _is_axis(values, 1)):
-        raise InputError(
-            f"line {words[0][0]}, column 1: {text.quoted(words[0][1])} is not a number"
-        )
-    return values, None
-
-
-def _with_header(values: Array, header: list[str] | None, index: list[str] | None) -> Grid:
-    if header is None:
-        return Grid(values, None, index)
-    if header[0] == "#":
-        header = header[1:]
-    if index is not None and len(header) > values.shape[1]:
-        header = header[1:]
-    header = header[: values.shape[1]] + [cell for cell in header[values.shape[1] :] if cell]
-    if len(header) == values.shape[1] - 1:
-        header = ["", *header] if _is_axis(values.T, 0) else [*header, ""]
-    if len(header) != values.shape[1]:
-        raise InputError(f"its header has {len(header)} names for {values.shape[1]} columns")
-    return Grid(values, header, index)
-
-
-def _is_axis(values: Array, skip: int) -> bool:
-    """Whether the first row, from column `skip` on, counts or labels and is no signal."""
-    line, rest = values[0, skip:], values[1:4, skip:]
-    line = line[: np.flatnonzero(~np.isnan(line)).max(initial=-1) + 1]  # less any padding
-    if len(line) < 2 or not np.isfinite(line).all() or line.min() < 0:
-        return False
-    if len(line) >= SHORTEST_AXIS and (np.diff(line) > 0).all():
-        return True
-    are_labels = (line == line.round()).all() and len(set(line)) == len(line)
-    rest = rest[np.isfinite(rest)]
-    return bool(are_labels and (rest != rest.round()).any())
-
-
-def _split_numeric_axes(grid: Grid) -> Grid:
-    values, columns, rows = grid.values, grid.columns, grid.rows
-    if columns is None and values.size and _is_axis(values, 1):
-        values, columns, rows = values[1:], _as_labels(values[0]), rows and rows[1:]
-    if columns is not None:  # a separator at the start or end of each line makes no region
-        kept = np.fromiter(map(bool, columns), bool) | ~np.isnan(values).all(axis=0)
-        values, columns = (
-            values[:, kept],
-            [c for c, keep in zip(columns, kept, strict=True) if keep],
-        )
-    if rows is None and values.size and _is_axis(values.T, 0):
-        values, rows, columns = values[:, 1:], _as_labels(values[:, 0]), columns and columns[1:]
-    return Grid(values, columns, rows)
-
-
-def _as_labels(numbers: Array) -> list[str]:
-    return ["" if np.isnan(number) else f"{number:.10g}" for number in numbers]
+    return (read or delimited.read)(path)

@@ -17,6 +17,8 @@ SEPARATORS = ("\t", ";", "|", ",")
 MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", ".", "?"))
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 
+Line = tuple[int, str]  # its number in the file, and its text
+
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
@@ -49,6 +51,17 @@ def check_shape(rows: int, columns: int) -> None:
             f"it has {rows:,} rows by {columns:,} columns; the limits are {MAX_TIME_POINTS:,} time "
             f"points and {MAX_REGIONS:,} regions"
         )
+
+
+@contextmanager
+def damaged(kind: str) -> Iterator[None]:
+    """The libraries that read binary formats have no one exception for a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"it is not a whole {kind} ({error})") from None
 
 
 def read_text(path: Path) -> str:

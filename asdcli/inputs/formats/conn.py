@@ -1,0 +1,93 @@
+"""The CONN toolbox's MATLAB files: `ROI_Subject*_Condition*` series and `resultsROI_*` matrices."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from asdcli.arrays import Array
+from asdcli.errors import InputError
+from asdcli.inputs.formats.base import Grid, as_table
+from asdcli.inputs.formats.variables import Load
+
+NOT_A_REGION = re.compile(
+    r"(Gr[ae]y Matter|White Matter|CSF( Matter)?|realignment|scrubbing)$|Q[AC]_|Effect of"
+)
+SEEDS = "networks"  # CONN adds these 32 to every project, and they are no atlas
+
+
+def wrote(matrices: Mapping[str, bool]) -> bool:
+    has_cells = "data" in matrices and not matrices["data"]
+    return "names" in matrices and (has_cells or {"Z", "names2"} <= matrices.keys())
+
+
+def scan(matrices: Mapping[str, bool], load: Load) -> Grid:
+    names = load("names")
+    if "Z" in matrices:
+        return _matrix(load("Z"), names, load("names2"))
+    cells = load("data")
+    atlases = _atlases([n if c.shape[1] == 1 else "" for n, c in zip(names, cells, strict=True)])
+    places = [place for atlas in atlases for place in atlas]
+    series = as_table(np.hstack([cells[place] for place in places]))
+    series[~_is_wanted(matrices, load, len(series))] = np.nan
+    if "data_sessions" in matrices:
+        _standardize_each(series, np.ravel(load("data_sessions")))
+    by_place = dict(zip(places, series.T, strict=True))
+    return _joined(
+        [Grid(np.column_stack([by_place[p] for p in a]), list(a.values())) for a in atlases],
+        Grid(series, [names[place] for place in places]),
+    )
+
+
+def _matrix(fisher_z: Array, sources: list[str], targets: list[str]) -> Grid:
+    square = np.tanh(as_table(fisher_z))[:, [targets.index(name) for name in sources]]
+    np.fill_diagonal(square, 1)
+    atlases = _atlases(sources)
+    return _joined(
+        [Grid(square[list(a)][:, list(a)], list(a.values())) for a in atlases],
+        Grid(square, sources),
+    )
+
+
+def _joined(parts: list[Grid], whole: Grid) -> Grid:
+    return parts[0] if len(parts) == 1 else replace(whole, parts=tuple(parts))
+
+
+def _atlases(names: list[str]) -> list[dict[int, str]]:
+    """Each atlas's labels by their place. CONN names a region `FILE.LABEL` or `FILE.cluster007`."""
+    by_file: dict[str, dict[int, str]] = defaultdict(dict)
+    for place, name in enumerate(names):
+        if name and not NOT_A_REGION.match(name):
+            file, label = name.split(".", 1) if "." in name else ("", name)
+            by_file[file][place] = re.sub(r"^(.*\.)?cluster0*(?=\d+$)", "", label)
+    for minor in ("", SEEDS):  # single seeds and covariates have no file in their names
+        if len(by_file) > 1:
+            by_file.pop(minor, None)
+    if not by_file:
+        raise InputError("it is a CONN file with no regions, only tissues and covariates")
+    return list(by_file.values())
+
+
+def _is_wanted(matrices: Mapping[str, bool], load: Load, volumes: int) -> Array:
+    """The volumes of the file's condition or, in the file of all of them, of the resting ones."""
+    conditions = []
+    if "conditionweights" in matrices:
+        conditions = [load("conditionweights")]
+    elif {"conditionsweights", "conditionsnames"} <= matrices.keys():
+        named = zip(load("conditionsnames"), load("conditionsweights"), strict=False)
+        conditions = [weights for name, weights in named if "rest" in name.lower()]
+    # A condition's first weights are its blocks, convolved with the haemodynamic response.
+    blocks = [np.ravel(each[0]) > 0 for each in conditions if len(each) and each[0].size == volumes]
+    return np.any(blocks, axis=0) if blocks else np.ones(volumes, bool)
+
+
+def _standardize_each(series: Array, sessions: Array) -> None:
+    """CONN puts runs end to end. On one scale, each counts by its length."""
+    is_kept = ~np.isnan(series).all(axis=1)
+    numbers = np.unique(sessions[is_kept])
+    for number in numbers if len(numbers) > 1 else ():
+        own = is_kept & (sessions == number)
+        spread = series[own].std(axis=0)
+        series[own] = (series[own] - series[own].mean(axis=0)) / np.where(spread > 0, spread, 1)
