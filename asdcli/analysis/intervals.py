@@ -11,6 +11,7 @@ from asdcli.arrays import Array
 
 LEVEL = 0.95
 MIN_INSTITUTIONS = 8  # fewer say too little about how institutions differ
+BORROWED = 5  # people's worth of the pooled spread that a class with less spread is given
 COLUMNS = ["model", "metric", "value", "low", "high", "sd", "repeats"]
 
 
@@ -61,11 +62,9 @@ class Sample:
         """The sampling error of a metric, or of its difference from another on the same rows."""
         influence = metric.influence - (minus.influence if minus else 0)
         weights = np.bincount(self.person, metric.weights)
-        count = np.count_nonzero(weights)
-        freedom = max(count - 1.0, 1)
         people = 1 / float(weights @ weights) / (1 + self.overlap)
         by_person = np.bincount(self.person, influence)
-        of_people = float(by_person @ by_person) * count / freedom
+        of_people, freedom = _by_class(by_person, weights, self._shares(metric, weights))
         values, shares = metric.by_fold
         if not (self.unseen_sites and np.count_nonzero(shares) >= MIN_INSTITUTIONS):
             return Error((1 + self.overlap) * of_people, freedom, people)
@@ -77,6 +76,12 @@ class Sample:
         if of_sites:
             freedom = min(freedom, site_freedom * (variance / of_sites) ** 2)  # Satterthwaite
         return Error(variance, freedom, people)
+
+    def _shares(self, metric: Metric, weights: Array) -> Array:
+        """Classes by people: each one's share in each class, since a family can be in both."""
+        sides = (metric.weights * (metric.strata == side) for side in (0, 1))
+        held = np.array([np.bincount(self.person, side) for side in sides if side.any()])
+        return held / np.where(weights > 0, weights, 1)
 
 
 def intervals(
@@ -115,6 +120,22 @@ def _bounds(metric: Metric, sample: Sample) -> tuple[float, float]:
     if error.variance < 1e-20:  # as when every score is the same
         return value, value
     return wilson(value, value * (1 - value) / error.variance, error.quantile)
+
+
+def _by_class(influence: Array, weights: Array, shares: Array) -> tuple[float, float]:
+    """The sum of each class's variance, and Welch's degrees of freedom for it.
+
+    A handful of people can agree by luck, and that is when an AUC is furthest from the truth. So a
+    class's spread is drawn up towards that of both classes, and never down.
+    """
+    counts, scales = np.count_nonzero(shares, axis=1), shares @ weights**2
+    freedoms = np.maximum(counts - 1, 1)
+    spreads = shares @ influence**2 / scales * counts / freedoms
+    shortfalls = np.maximum(np.average(spreads, weights=counts) - spreads, 0)
+    variances = scales * (spreads + shortfalls * BORROWED / (counts - 1 + BORROWED))
+    total, most = float(variances.sum()), max(np.count_nonzero(weights) - 1, 1)
+    welch = 1 / np.sum((variances / total) ** 2 / freedoms) if total else most
+    return total, float(min(welch, most))
 
 
 def _jackknife(values: Array, shares: Array) -> float:

@@ -25,7 +25,7 @@ METRICS = (
     "within_site_auc",
     "brier",
 )
-THRESHOLD = 0.5  # a prediction is autism where the probability is above it
+THRESHOLD = 0.5  # a subject is called a case where the probability is above it
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +95,9 @@ def measure(rows: pd.DataFrame) -> dict[str, Metric]:
         strata = (y & stratified).astype(int)
         return Metric(terms.astype(float), weights / max(weights.sum(), 1), fold, strata, sides)
 
+    def auc(cell: Array) -> Metric:
+        return mean(_placements(y, score, cell), _balance(y, cell), stratified=True, sides=2)
+
     return {
         "accuracy": mean(right, everyone),
         "balanced_accuracy": mean(right, balance, stratified=True),
@@ -102,8 +105,8 @@ def measure(rows: pd.DataFrame) -> dict[str, Metric]:
         "specificity": mean(right, ~y),
         "precision": mean(right, both & called),
         "f1": mean(right, both * (everyone * y + called)),
-        "auc": mean(_placements(y, score, fold), balance, sides=2),
-        "within_site_auc": mean(_placements(y, score, site), _balance(y, site), sides=2),
+        "auc": auc(fold),
+        "within_site_auc": auc(site),
         "brier": mean((probability - y) ** 2, everyone),
     }
 

@@ -6,7 +6,7 @@ from scipy import stats
 from asdcli.analysis.comparisons import against_others, compare, holm, permutation_p
 from asdcli.analysis.metrics import summarize
 from tests.analysis.tables import predictions
-from tests.analysis.worlds import WORLDS
+from tests.analysis.worlds import RARE, WORLDS
 
 Y = np.arange(300) % 2 == 0
 FOLD = np.arange(300) % 5
@@ -55,6 +55,11 @@ def test_identical_models_do_not_differ_and_one_model_has_no_pair():
 def test_a_permutation_p_counts_ties_and_the_real_labels():
     assert permutation_p(0.7, np.array([0.5, 0.7, 0.8, 0.4])) == 3 / 5
     assert permutation_p(0.9, np.full(99, 0.5)) == 0.01
+
+
+@pytest.mark.parametrize("name", RARE)
+def test_a_rare_diagnosis_raises_no_more_false_alarms(name):
+    assert RARE[name].false_alarms(300)[0] <= 0.06  # 5%, and one standard error
 
 
 @pytest.mark.parametrize("name", WORLDS)

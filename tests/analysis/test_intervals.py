@@ -6,7 +6,7 @@ from scipy import stats
 from asdcli.analysis.intervals import Sample, Sampling, intervals, wilson
 from asdcli.analysis.metrics import METRICS, measure, summarize
 from tests.analysis.tables import predictions
-from tests.analysis.worlds import WORLDS
+from tests.analysis.worlds import RARE, WORLDS
 
 
 def one_fold(size=300, seed=0, **columns):
@@ -84,6 +84,34 @@ def test_an_undefined_metric_has_no_interval_and_the_rest_hold_their_value():
     assert found.loc["auc", ["value", "low", "high"]].isna().all()
     np.testing.assert_allclose(found["value"], summarize(table).loc["m"])
     assert found.dropna(subset="value").eval("0 <= low <= value <= high <= 1").all()
+
+
+@pytest.mark.parametrize("name", RARE)
+def test_the_auc_is_covered_where_the_diagnosis_is_rare(name):
+    assert RARE[name].coverage(300)[0] >= 0.94
+
+
+def test_the_degrees_of_freedom_are_those_of_brunner_and_munzels_test():
+    y = np.arange(200) < 12
+    score = np.random.default_rng(0).normal(size=200) * np.where(y, 3, 1) + 2 * y
+    table = predictions(y, score)
+    auc = measure(table)["auc"]
+    error = Sample(table, Sampling()).error(auc)
+    p = 2 * stats.t.sf(abs(auc.value - 0.5) / error.variance**0.5, error.freedom)
+    assert p == pytest.approx(stats.brunnermunzel(score[y], score[~y]).pvalue, rel=0.01)
+
+
+def test_families_that_hold_both_classes_count_once():
+    y, family = np.arange(200) % 2 == 0, np.arange(200) // 2
+    rng = np.random.default_rng(0)
+    scores = y + rng.normal(size=(3000, 100))[:, family] + 0.5 * rng.normal(size=(3000, 200))
+    true_spread = np.std([(score[y][:, None] > score[~y]).mean() for score in scores])
+    tables = [predictions(y, score) for score in scores[:40]]
+    sample = Sample(tables[0], Sampling(pd.Series(family, tables[0]["subject"])))
+    errors = [sample.error(measure(table)["auc"]) for table in tables]
+    spread = np.mean([error.variance for error in errors]) ** 0.5
+    assert spread == pytest.approx(true_spread, rel=0.06)
+    assert max(error.freedom for error in errors) <= 99
 
 
 @pytest.mark.parametrize("name", WORLDS)

@@ -16,13 +16,14 @@ from tests.analysis.tables import predictions
 
 @dataclass(frozen=True)
 class World:
-    scheme: str = "kfold"
+    scheme: str = "kfold"  # or `saved`: a model that was fitted elsewhere, on one test set
     subjects: int = 200
     features: int = 60
     distance: float = 1.6  # between the diagnoses' means, in standard deviations
     repeats: int = 1
     sites: int = 1
     site_spread: float = 0  # of the distance between sites, as a share of it
+    one_case_in: int = 2
 
     def coverage(self, cohorts):
         """How often the intervals of AUC and of accuracy hold the recipe's mean true score."""
@@ -43,7 +44,7 @@ class World:
 
         Every model sees features of its own that are equally good.
         """
-        y = np.arange(self.subjects) % 2 == 0
+        y = np.arange(self.subjects) % self.one_case_in == 0
         sizes = rng.lognormal(0, 0.6, self.sites)
         site = np.sort(rng.choice(self.sites, self.subjects, p=sizes / sizes.sum()))
         strength = 1 + self.site_spread * rng.normal(size=(len(models), self.sites))
@@ -59,7 +60,7 @@ class World:
             for *_, test in tests:
                 seen, target = np.delete(x, test, 0), np.delete(y, test) - 0.5
                 ridge = seen.T @ seen + self.subjects * np.eye(self.features)
-                weights = np.linalg.solve(ridge, seen.T @ target)
+                weights = np.linalg.solve(ridge, seen.T @ target) if len(seen) else direction
                 scores.append(x[test] @ weights)
                 gap = weights @ direction / np.linalg.norm(weights)
                 blur = (gap * self.site_spread) ** 2
@@ -74,6 +75,9 @@ class World:
         if self.scheme == "site":
             yield from ((0, n, np.flatnonzero(site == s)) for n, s in enumerate(np.unique(site)))
             return
+        if self.scheme == "saved":
+            yield 0, 0, np.arange(len(y))
+            return
         for repeat in range(self.repeats):
             order = np.lexsort((rng.random(len(y)), y))
             for fold in range(1 if self.scheme == "holdout" else 5):
@@ -87,12 +91,22 @@ WORLDS = {
     "one holdout": World("holdout"),
     "12 unseen sites that differ": World("site", 400, sites=12, site_spread=0.3),
 }
+RARE = {
+    f"{design}, {cases} against {subjects - cases}": World(
+        scheme, subjects, features, distance, one_case_in=subjects // cases
+    )
+    for design, scheme, features, distance in (
+        ("saved model", "saved", 1, 1.2),
+        ("5 folds", "kfold", 60, 1.6),
+    )
+    for cases, subjects in ((20, 200), (10, 200), (5, 100))
+}
 CAUTIOUS = {  # where the corrections are more than is needed
     "5 folds, 5 features": World(features=5, distance=1),
     "12 unseen sites that are alike": World("site", 400, sites=12),
 }
 
 if __name__ == "__main__":
-    for name, world in (WORLDS | CAUTIOUS).items():
+    for name, world in (RARE | WORLDS | CAUTIOUS).items():
         rates = [*world.coverage(2000), *world.false_alarms(2000)]
         print(f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |", flush=True)
