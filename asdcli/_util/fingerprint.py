@@ -63,7 +63,7 @@ def _closure(modules: tuple[str, ...]) -> tuple[set[Path], set[str]]:
     # Region tables and page templates are part of the code that reads them.
     for source in list(files):
         if source.stem == "catalogue" and source.parent.name == "atlases":
-            files.update((PACKAGE / "resources").glob("*_regions.csv"))
+            files.update(source.parent.glob("data/*"))
         if source.parent != PACKAGE:
             files.update(path for path in source.parent.glob("templates/**/*") if path.is_file())
     return files, {module.partition(".")[0] for module in seen} & set(DISTRIBUTIONS)

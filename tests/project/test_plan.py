@@ -73,7 +73,7 @@ def test_a_code_change_reaches_the_stages_that_run_it(tmp_path):
     assert after_editing("report/templates/report.css") == {"report"}
     assert after_editing("inputs/series.py") & {"ingest", "split"} == {"ingest"}
     assert after_editing("steps/rfe.py") & {"select", "harmonize"} == {"select"}
-    assert "ingest" in after_editing("resources/ho_regions.csv")
+    assert "ingest" in after_editing("atlases/data/ho.csv")
     touched = after_editing("classifiers/networks/fusion.py")
     assert {name for name in touched if name.startswith("train")} == {"train/rfe_gnn"}
 
