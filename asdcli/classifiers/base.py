@@ -65,7 +65,7 @@ class Classifier(Method):
         """Higher means a case, and 0 is the boundary. Each row is scored by itself."""
         raise NotImplementedError
 
-    def edge_weights(self, state: State, inputs: Inputs) -> Array | None:
+    def edge_slopes(self, state: State, inputs: Inputs) -> Array | None:
         """Subjects by edges: the score's slope on each edge, if it is linear in them."""
         return None
 
@@ -118,7 +118,7 @@ class Affine(LinearFirst):
         slopes = self.slopes(state, inputs).astype(mapped.dtype)
         return np.einsum("...ik,ik->...i", mapped, slopes) + self.offsets(state, inputs)
 
-    def edge_weights(self, state: State, inputs: Inputs) -> Array:
+    def edge_slopes(self, state: State, inputs: Inputs) -> Array:
         return self.slopes(state, inputs) @ self.first_map(state).T
 
 

@@ -51,7 +51,7 @@ def _exact(
     None for a model that has no weight for each edge.
     """
     inputs = model.inputs(features, table)
-    weights = model.recipe.classifier.edge_weights(model.state, inputs)
+    weights = model.recipe.classifier.edge_slopes(model.state, inputs)
     if weights is None or any(step.mixes for step in model.recipe.steps):
         return None
     by_edge, start = {view.atlas: np.zeros(x.shape[1]) for view, x in features.items()}, 0
