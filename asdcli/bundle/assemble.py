@@ -6,8 +6,8 @@ from typing import Any
 
 from asdcli._util import fingerprint
 from asdcli.arrays import Array
-from asdcli.bundle.contents import Bundle, TrainingData
-from asdcli.bundle.reference import Reference
+from asdcli.bundle.contents import Bundle, TrainingData, adjusted_sites
+from asdcli.bundle.reference import OTHER_SITES, Reference
 from asdcli.cohort.scans import ScanStore
 from asdcli.cohort.table import Cohort
 from asdcli.model.fitted import Model
@@ -27,12 +27,18 @@ def assemble(
     chains = [chain for fit in fits for chain in fit.chains]
     methods = [fits[0].recipe.classifier, *(step for c in chains for step in c.steps)]
     modules = {type(method).__module__ for method in methods}
+    sites = table["site"].where(table["site"].isin(adjusted_sites(fits[0])), OTHER_SITES)
+    with_traits = not all(fit.tolerates_preprocessing for fit in fits)
+    references = {
+        atlas: Reference.of(ScanStore(scans, atlas), table.assign(site=sites), with_traits)
+        for atlas in atlases
+    }
     return Bundle(
         name,
         TrainingData.of(cohort, table),
         parameters | {"training_rows": fingerprint.digest(rows.tolist())},
         fingerprint.versions("asdcli.model.fitted", *modules),
         atlases,
-        {atlas: Reference.of(ScanStore(scans, atlas), list(table["scan"])) for atlas in atlases},
+        references,
         tuple(fits),
     )

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import pandas as pd
+from pydantic import Field
 
 from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.reference import Reference
 from asdcli.cohort.table import Cohort, is_case
 from asdcli.model.fitted import Model
-from asdcli.params import Count, Section, Share
+from asdcli.params import Classes, Count, Section, Share
 
 FORMAT = "asdcli bundle"
 VERSION = 2
@@ -28,6 +29,9 @@ class TrainingData(Section):
     sites: Count
     prevalence: Share
     ranges: dict[str, tuple[float, float]]  # of those in RANGED that anyone had
+    site_names: tuple[str, ...] = ()  # format 1 has none
+    classes: Classes = Field(default_factory=Classes)
+    covariates: dict[str, str] = Field(default_factory=dict)  # each is a number or a category
 
     @classmethod
     def of(cls, cohort: Cohort, table: pd.DataFrame) -> Self:
@@ -42,6 +46,9 @@ class TrainingData(Section):
             sites=table["site"].nunique(),
             prevalence=is_case(table).mean(),
             ranges={name: (v.min(), v.max()) for name, v in known.items() if len(v)},
+            site_names=tuple(sorted(table["site"].dropna().unique())),
+            classes=cohort.classes,
+            covariates=cohort.covariates,
         )
 
 
@@ -58,3 +65,11 @@ class Bundle:
     @property
     def holds_subjects(self) -> bool:
         return any(model.recipe.classifier.holds_subjects for model in self.models)
+
+
+def adjusted_sites(model: Model) -> list[str]:
+    """The training sites for which a model shifts a subject's edges or score."""
+    lists = [state.get("sites", ()) for chain in model.chains for state in chain.states]
+    if len(levels := model.encoding.get("site.levels", ())) > 1:
+        lists.append(levels)
+    return sorted({str(site) for sites in lists for site in sites})

@@ -15,22 +15,31 @@ def evaluate(
     prevalence: options.Prevalence = None,
     as_json: options.Json = False,
     output: options.Output = None,
+    atlas: options.Atlas = None,
+    task: options.Task = None,
+    session: options.Session = None,
+    run: options.Run = None,
+    variant: options.Variant = None,
     tr: options.Tr = None,
+    site: options.Site = None,
 ) -> None:
     """Score a frozen model on a labelled cohort, with intervals and calibration."""
     from asdcli.predict import display, evaluation
     from asdcli.predict.choice import load_model
 
-    predictor = load_model(model)
+    predictor = load_model(model).reading(
+        atlas, task=task, session=session, run=run, variant=variant
+    )
     subjects = predictor.find([cohort])
     evaluation.require_diagnoses(subjects)
     if output:
         display.check_output(output, [cohort], subjects)
-    results = predictor.predict_subjects(subjects, prevalence, options={"tr": tr})
-    found, left_out = evaluation.evaluate(subjects, results)
-    warnings = evaluation.warnings(predictor, subjects, found) if found else []
+    results = predictor.predict_subjects(subjects, prevalence, options={"tr": tr, "site": site})
+    found, left_out = evaluation.evaluate(subjects, results, predictor.data.classes)
+    warnings = evaluation.warnings(predictor, subjects, results, found) if found else []
     if output:
-        diagnoses = [subject.phenotypes.get("diagnosis") for subject in subjects]
+        words = predictor.data.classes.model_dump()
+        diagnoses = [words.get(subject.phenotypes.get("diagnosis", "")) for subject in subjects]
         display.write_predictions(output, results, diagnosis=diagnoses)
     if found and as_json:
         about = {

@@ -16,10 +16,17 @@ def lockbox(
     from asdcli.predict.display import say
     from asdcli.predict.lockbox import open_lockbox
 
-    cohort, evaluation = open_lockbox(recipes or [])
+    cohort, evaluation, warnings = open_lockbox(recipes or [])
     source = cohort.description.replace("simulated", "SIMULATED")
     if as_json:
-        print(json.dumps([found | {"data": source} for found in evaluation.to_dict()], indent=2))
+        found = [
+            each | {"data": source, "warnings": warnings[each["model"]]}
+            for each in evaluation.to_dict()
+        ]
+        print(json.dumps(found, indent=2))
         return
     evaluation.show()
+    for name, own in warnings.items():
+        for warning in own:
+            say(f"Warning: {name}: {warning}")
     say(f"Lockbox of {source}. After any choice made on these scores, it is no longer a test.")

@@ -10,7 +10,7 @@ Model = Annotated[
     typer.Option(
         metavar="DIR",
         help="A model's folder, or `shipped`.",
-        show_default="the project's predict.recipe if trained on real data, else the shipped one",
+        show_default="the project's predict.recipe if its data are real, else the shipped one",
     ),
 ]
 Prevalence = Annotated[
@@ -49,4 +49,4 @@ Handedness = Annotated[str | None, _phenotype("left, right or mixed.", "WORD")]
 Fiq = Annotated[str | None, _phenotype("Full-scale IQ.", "IQ")]
 Viq = Annotated[str | None, _phenotype("Verbal IQ.", "IQ")]
 Piq = Annotated[str | None, _phenotype("Performance IQ.", "IQ")]
-Site = Annotated[str | None, _phenotype("Needed only for one of the training sites.", "NAME")]
+Site = Annotated[str | None, _phenotype("Where it was scanned, if at a training site.", "NAME")]

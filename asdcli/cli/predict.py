@@ -18,6 +18,11 @@ def predict(
     ] = False,
     as_json: options.Json = False,
     output: options.Output = None,
+    atlas: options.Atlas = None,
+    task: options.Task = None,
+    session: options.Session = None,
+    run: options.Run = None,
+    variant: options.Variant = None,
     age: options.Age = None,
     tr: options.Tr = None,
     motion: options.Motion = None,
@@ -29,13 +34,15 @@ def predict(
     piq: options.Piq = None,
     site: options.Site = None,
 ) -> None:
-    """Give the probability of autism for each scan."""
+    """Give the probability of autism, or of the model's own diagnosis, for each person."""
     arguments = locals()
     from asdcli.predict import display
     from asdcli.predict.choice import load_model
     from asdcli.predict.predictor import OPTIONS
 
-    predictor = load_model(model)
+    predictor = load_model(model).reading(
+        atlas, task=task, session=session, run=run, variant=variant
+    )
     subjects = predictor.find(files)
     if output:
         display.check_output(output, files, subjects)
@@ -49,6 +56,6 @@ def predict(
         if output:
             display.say(f"Wrote {output}")
         else:
-            display.print_predictions(results)
+            display.print_predictions(results, predictor.data.classes.case)
         display.print_notes(predictor, results)
     display.raise_refusals([(r.subject, r.error) for r in results if r.error], len(results))

@@ -11,12 +11,14 @@ from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.edges import to_edges, to_matrices
 from asdcli.bundle.contents import Bundle
 from asdcli.bundle.reference import Reference, similarity
+from asdcli.bundle.traits import components
 from asdcli.cohort.scans import Scan
 from asdcli.connectivity.views import edges
 from asdcli.errors import InputError
 
 FEWEST_TIME_POINTS = 70
 FEWEST_SECONDS = 100
+FEWEST_COMPONENTS = 20  # of a matrix; as many as those seconds have after a narrow band-pass
 MOST_EMPTY, NOTABLY_EMPTY = 0.1, 0.02  # shares of the regions
 # Shares of the similarity that 95% of the training scans exceed.
 UNLIKE, UNUSUAL = 0.5, 0.75
@@ -41,14 +43,20 @@ class Checker:
 
     def _length(self, scan: Scan, tr: float) -> Iterator[str]:
         if (length := scan.time_points) is None:
+            needed = min(FEWEST_COMPONENTS, self.atlas.size // 5)
+            if (found := components(scan.values)) < needed:
+                raise TooLittle(
+                    f"too short: its correlation matrix has only {found} components, as from a "
+                    f"scan of very few time points, and the model needs {needed}"
+                )
             yield "a correlation matrix doesn't show whether its scan was long enough"
             return
         fewest = min(FEWEST_TIME_POINTS, self.reference.short_length or FEWEST_TIME_POINTS)
         if length < fewest:
             raise TooLittle(f"too short: {length} time points, and the model needs {fewest}")
-        if length * tr < (seconds := np.fmin(FEWEST_SECONDS, fewest * self.shortest_tr)):
+        if scan.seconds(tr) < (seconds := np.fmin(FEWEST_SECONDS, fewest * self.shortest_tr)):
             raise TooLittle(
-                f"too short: {length} time points {tr:g} s apart last {length * tr:.0f} s, and "
+                f"too short: its {length} time points last {scan.seconds(tr):.0f} s, and "
                 f"the model needs {seconds:.0f} s"
             )
 

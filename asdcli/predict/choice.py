@@ -1,15 +1,17 @@
-"""Which model scores: the one named, else the project's own if it is real, else the shipped one."""
+"""Which model scores: the one named, else the project's own, else the shipped one."""
 
 import os
 from pathlib import Path
 
 from asdcli import params
 from asdcli._util import layout
-from asdcli.bundle.contents import MANIFEST, TrainingData
-from asdcli.bundle.load import load, read_manifest
-from asdcli.cohort.table import Cohort, read_own_csv
-from asdcli.inputs.names import id_key
+from asdcli.bundle.contents import MANIFEST, Bundle
+from asdcli.bundle.load import load
+from asdcli.errors import InputError
+from asdcli.predict.freshness import signs_of_staleness
+from asdcli.predict.overlap import Trainees
 from asdcli.predict.predictor import Predictor
+from asdcli.predict.settings import NotYaml, project_data, project_root
 
 SHIPPED = layout.RESOURCES / "model"
 SHIPPED_NAME = "shipped"
@@ -17,40 +19,51 @@ SHIPPED_NAME = "shipped"
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Predictor:
     """Open the bundle in `folder`, or the shipped one for "shipped", or the default for None."""
-    root = project_root()
-    settings = params.load(root / layout.PARAMS) if root else None
-    data = settings.data if settings else params.Data()
-    note = ""
-    if folder is None and root and settings:
-        own = root / layout.MODELS / settings.predict.recipe
-        # A recipe dropped from `models` leaves its old bundle behind.
-        if own.name not in settings.models or not (own / MANIFEST).exists():
-            note = f"This project has no trained {own.name} model."
-        elif read_manifest(own)["data"]["simulated"]:
-            note = f"This project's {own.name} was trained on simulated data."
-        else:
-            folder = own
+    root, bundle, note = project_root(), None, ""
+    if folder is None and root:
+        folder, bundle, note = _projects_own(root)
     is_shipped = folder is None or (folder == SHIPPED_NAME and not Path(folder).exists())
-    bundle = load(SHIPPED if is_shipped else Path(str(folder)))
-    origin = "shipped with asdcli" if is_shipped else str(folder)
-    training_ids = frozenset(map(id_key, _trained_in(root, bundle.data) if root else []))
-    return Predictor(bundle, f"{bundle.name} ({origin})", note, data, training_ids)
-
-
-def _trained_in(root: Path, data: TrainingData) -> list[str]:
-    """The training subjects' ids, if this project still holds that cohort."""
+    path = SHIPPED if is_shipped else Path(str(folder))
+    bundle = bundle or load(path)
     try:
-        if Cohort.load(root / layout.VALIDATE).fingerprint != data.fingerprint:
-            return []
-        return list(read_own_csv(root / layout.SPLIT / "final.csv")["subject"])
-    except FileNotFoundError:  # before the first run, or after one that failed
-        return []
+        data = project_data(root)
+    except NotYaml:
+        data, note = params.Data(), "params.yaml is not valid YAML, so its settings went unused."
+    trained = bundle.data
+    changes = {"classes": trained.classes, "covariates": list(trained.covariates)}
+    origin = "shipped with asdcli" if is_shipped else str(folder)
+    trainees = Trainees.of(trained, [root, None if is_shipped else project_root(path)])
+    name = f"{bundle.name} ({origin})"
+    return Predictor(bundle, name, note, data.model_copy(update=changes), trainees)
 
 
-def project_root() -> Path | None:
-    """The relative path of the asdcli project that the working folder is in, if any."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        pipeline = folder / "dvc.yaml"
-        if os.access(pipeline, os.R_OK) and b"asdcli.stages" in pipeline.read_bytes():
-            return Path(os.path.relpath(folder))
-    return None
+def _projects_own(root: Path) -> tuple[Path | None, Bundle | None, str]:
+    """Its folder and bundle or, in a project of simulated data, a note on why it has none.
+
+    Where the data are real, no other model may answer in its place.
+    """
+    try:
+        settings = params.load(root / layout.PARAMS)
+    except InputError as error:
+        raise InputError(f"{error}\nMend that, or name a model, as by `--model shipped`") from None
+    name = settings.predict.recipe
+    own = root / layout.MODELS / name
+    # A recipe dropped from `models` leaves its old bundle behind.
+    bundle = load(own) if name in settings.models and (own / MANIFEST).exists() else None
+    if bundle and not bundle.data.simulated:
+        if not (cause := next(signs_of_staleness(root, settings, bundle.data), None)):
+            return own, bundle, ""
+        raise InputError(
+            f"this project's model is out of date: {cause}. Run `dvc repro` to its end, or give "
+            f"`--model {own}` for the old model, or `--model shipped`"
+        )
+    cause = f"project's {name} was trained on simulated data" if bundle else ""
+    cause = cause or f"project has no trained {name} model"
+    if settings.data.source == "simulated":
+        return None, None, f"This {cause}, so the shipped model was used."
+    remedy = "Run `dvc repro` to its end"
+    if name not in settings.models:
+        remedy = f"Set predict.recipe to one of `models` ({', '.join(settings.models)})"
+    elif not settings.train.final_fit:
+        remedy = "Set train.final_fit to true and run `dvc repro`"
+    raise InputError(f"this {cause}, though its data are real. {remedy}, or give `--model shipped`")

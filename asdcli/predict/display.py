@@ -1,8 +1,9 @@
 """Predictions for people: in a terminal, and as a spreadsheet."""
 
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +20,8 @@ from asdcli.predict.predictor import Predictor
 from asdcli.predict.results import RESEARCH_ONLY, Explanation, Prediction, described
 
 SHOWN_NETWORKS = 5
+# What differs between subjects that have the same fault: a file's name before it, and numbers.
+PARTICULARS = re.compile(r"^.*?\.[a-zA-Z1][\w.]*: |\d+(?:[.,]\d+)*")
 METHODS = {
     "exact": "exact contributions to the log odds",
     "occlusion": "the change in log odds against making each one average",
@@ -41,7 +44,7 @@ def print_table(left: Sequence[str], right: Sequence[str], rows: Iterable[Sequen
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
-def print_predictions(predictions: Sequence[Prediction]) -> None:
+def print_predictions(predictions: Sequence[Prediction], case: str) -> None:
     rows = [
         (p.subject, ", ".join(p.inputs), p.prediction, f"{p.probability:.3f}", _share(p.prevalence))
         if p.prediction
@@ -49,20 +52,17 @@ def print_predictions(predictions: Sequence[Prediction]) -> None:
         for p in predictions
     ]
     if any(p.prediction for p in predictions):
-        print_table(["Subject", "Used", "Prediction"], ["P(autism)", "At prevalence"], rows)
+        print_table(["Subject", "Used", "Prediction"], [f"P({case})", "At prevalence"], rows)
     for prediction in predictions:
         if prediction.explanation:
-            _print_explanation(prediction.subject, prediction.explanation)
+            _print_explanation(prediction.subject, prediction.explanation, case)
 
 
 def print_notes(predictor: Predictor, predictions: Sequence[Prediction]) -> None:
     """The warnings, which model this was, and how good it is."""
-    warned = defaultdict(list)
-    for prediction in predictions:
-        for warning in prediction.warnings:
-            warned[warning].append(prediction.subject)
-    for warning, names in warned.items():
-        say(f"Warning: {some(names)}: {warning}")
+    warned = ((p.subject, w) for p in predictions for w in p.warnings if w != predictor.note)
+    for line in grouped(warned):
+        say(f"Warning: {line}")
     say(f"Model: {predictor.name}. {predictor.note}".strip())
     say(f"Trained on {predictor.trained_on}.")
     if predictor.bundle.holds_subjects:
@@ -78,12 +78,25 @@ def print_notes(predictor: Predictor, predictions: Sequence[Prediction]) -> None
 def raise_refusals(refused: Sequence[tuple[str, str]], total: int) -> None:
     """End with the subjects that got no score, and why, if there are any."""
     sys.stdout.flush()
-    lines = [_printable(f"{subject}: {reason}") for subject, reason in refused]
+    lines = list(map(_printable, grouped(refused)))
     if lines and total == 1:
         raise InputError(lines[0])
     if lines:
-        heading = f"{len(lines):,} of {total:,} subjects were not scored:"
+        heading = f"{len(refused):,} of {total:,} subjects were not scored:"
         raise InputError("\n  ".join([heading, *lines]))
+
+
+def grouped(messages: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """From subjects and their messages, one line for all those that have the same or the like."""
+    alike = defaultdict(list)
+    for subject, message in messages:
+        alike[PARTICULARS.sub("", message)].append((subject, message))
+    for (first, message), *others in alike.values():
+        names = [name for name, _ in others]
+        if all(other == message for _, other in others):
+            yield f"{some([first, *names])}: {message}"
+        else:
+            yield f"{first}: {message}. Likewise {some(names)}"
 
 
 def check_output(target: Path, paths: Sequence[Path], subjects: Sequence[Subject]) -> None:
@@ -110,8 +123,8 @@ def write_predictions(target: Path, predictions: Sequence[Prediction], **more: o
     write_spreadsheet(target, pd.DataFrame(rows).assign(**more))
 
 
-def _print_explanation(subject: str, explanation: Explanation) -> None:
-    say(f"What moved {subject}, + towards autism ({METHODS[explanation.method]}):")
+def _print_explanation(subject: str, explanation: Explanation, case: str) -> None:
+    say(f"What moved {subject}, + towards {case} ({METHODS[explanation.method]}):")
     for title, contributions in (
         ("Region", explanation.connections),
         ("Network", explanation.networks[:SHOWN_NETWORKS]),

@@ -12,7 +12,9 @@ from asdcli.cohort.schema import listed
 from asdcli.cohort.table import is_case
 from asdcli.errors import InputError
 from asdcli.inputs.subjects import Subject
+from asdcli.params import Classes
 from asdcli.predict.display import print_table, say
+from asdcli.predict.needs import FLAT
 from asdcli.predict.overlap import best_expected_auc, signs_of_overlap
 from asdcli.predict.predictor import Predictor
 from asdcli.predict.results import Prediction
@@ -26,14 +28,17 @@ class Evaluation:
     rows: pd.DataFrame  # the long table of predictions
     metrics: pd.DataFrame
     calibration: pd.DataFrame
+    classes: Classes
 
     @classmethod
-    def of(cls, rows: pd.DataFrame) -> "Evaluation":
+    def of(cls, rows: pd.DataFrame, classes: Classes) -> "Evaluation":
         """`rows` has model, subject, group, site, diagnosis, score and probability."""
-        rows = rows.assign(repeat=0, fold=0)
+        # Only calibration puts different fits on one scale. Where it is flat, scores break the tie.
+        rank = rows.groupby(["probability", "score"]).ngroup().astype(float)
+        rows = rows.assign(repeat=0, fold=0, score=rank)
         groups = rows.drop_duplicates("subject").set_index("subject")["group"]
         metrics = intervals(rows, Sampling(groups)).drop(columns=["sd", "repeats"])
-        return cls(rows, metrics, reliability(rows))
+        return cls(rows, metrics, reliability(rows), classes)
 
     def to_dict(self) -> list[dict[str, Any]]:
         def records(table: pd.DataFrame, model: str) -> pd.DataFrame:
@@ -44,7 +49,7 @@ class Evaluation:
             {
                 "model": model,
                 "subjects": len(rows),
-                "autism": int(is_case(rows).sum()),
+                self.classes.case: int(is_case(rows).sum()),
                 "metrics": records(self.metrics, model).set_index("metric").to_dict("index"),
                 "calibration": records(self.calibration, model).to_dict("records"),
             }
@@ -53,8 +58,8 @@ class Evaluation:
 
     def show(self) -> None:
         for model, rows in self.rows.groupby("model", sort=False):
-            cases = is_case(rows).sum()
-            say(f"{model} on {words.count(len(rows), 'subject')}, {cases:,} with autism")
+            case, cases = self.classes.case, is_case(rows).sum()
+            say(f"{model} on {words.count(len(rows), 'subject')}, {cases:,} with {case}")
             metrics = self.metrics[self.metrics["model"] == model].set_index("metric")
             found = [
                 (name, words.number(row["value"]), words.span(row["low"], row["high"]))
@@ -64,7 +69,7 @@ class Evaluation:
             print_table(["Metric"], ["Value", "95% interval"], found)
             bins = self.calibration[self.calibration["model"] == model].itertuples()
             found = [(f"{b.predicted:.2f}", f"{b.observed:.2f}", f"{b.subjects:,}") for b in bins]
-            print_table([], ["Mean P(autism)", "Share with autism", "Subjects"], found)
+            print_table([], [f"Mean P({case})", f"Share with {case}", "Subjects"], found)
 
 
 def require_diagnoses(subjects: Sequence[Subject]) -> None:
@@ -78,7 +83,7 @@ def require_diagnoses(subjects: Sequence[Subject]) -> None:
 
 
 def evaluate(
-    subjects: Sequence[Subject], predictions: Sequence[Prediction]
+    subjects: Sequence[Subject], predictions: Sequence[Prediction], classes: Classes
 ) -> tuple[Evaluation | None, list[tuple[str, str]]]:
     """The evaluation, if anyone was scored, and who was left out of it, and why."""
     rows, left_out = [], []
@@ -88,7 +93,6 @@ def evaluate(
             reason = result.error or subject.bad_cells.get("diagnosis", "no diagnosis")
             left_out.append((subject.id, reason))
             continue
-        # Subjects may be scored by different fits, whose scores only calibration puts on one scale.
         rows.append(
             {
                 "model": result.model,
@@ -96,19 +100,26 @@ def evaluate(
                 "group": known.get("group", place),
                 "site": known.get("site", ""),
                 "diagnosis": known["diagnosis"],
-                "score": result.probability,
+                "score": result.score,
                 "probability": result.probability,
             }
         )
-    return Evaluation.of(pd.DataFrame(rows)) if rows else None, left_out
+    return Evaluation.of(pd.DataFrame(rows), classes) if rows else None, left_out
 
 
-def warnings(predictor: Predictor, subjects: Sequence[Subject], scored: Evaluation) -> list[str]:
+def warnings(
+    predictor: Predictor,
+    subjects: Sequence[Subject],
+    results: Sequence[Prediction],
+    scored: Evaluation,
+) -> list[str]:
     """About the evaluation as a whole."""
-    found = []
-    if sign := next(signs_of_overlap(predictor, subjects), None):
+    found = [predictor.note] if predictor.note else []
+    if any(FLAT in result.warnings for result in results):
+        found.append(FLAT)
+    if sign := next(signs_of_overlap(predictor.bundle.data, predictor.trainees, subjects), None):
         found.append(f"{sign}. Scores on training subjects are far too high")
-    elif scored.metrics.set_index("metric").at["auc", "low"] > best_expected_auc(predictor):
+    elif scored.metrics.set_index("metric").at["auc", "low"] > best_expected_auc(predictor.bundle):
         found.append(
             "the AUC is well above the model's own on held-out subjects. It may have been trained "
             "on these under other ids, or a confound may separate them"

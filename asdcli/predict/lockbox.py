@@ -7,18 +7,23 @@ import pandas as pd
 
 from asdcli import params
 from asdcli._util import fingerprint, layout
+from asdcli._util.logistic import is_flat
 from asdcli.bundle.load import load
 from asdcli.cohort.folds import Folds
 from asdcli.cohort.scans import ScanStore
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.views import edges
 from asdcli.errors import InputError
-from asdcli.predict.choice import project_root
 from asdcli.predict.evaluation import Evaluation
+from asdcli.predict.needs import FLAT
+from asdcli.predict.settings import project_root
 
 
-def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation]:
-    """Score these recipes, or all of `models`. As in cross-validation, no scan is refused."""
+def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation, dict[str, list[str]]]:
+    """Score these recipes, or all of `models`. As in cross-validation, no scan is refused.
+
+    The last value holds each model's warnings.
+    """
     root = project_root()
     if root is None or not (root / layout.SPLIT / "lockbox.csv").is_file():
         raise InputError("there is no finished run here: run `dvc repro` in an asdcli project")
@@ -28,7 +33,7 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation]:
         raise InputError("the lockbox is empty: set split.lockbox in params.yaml, then `dvc repro`")
     table = cohort.table.iloc[folds.lockbox]
     current = (cohort.fingerprint, fingerprint.digest(folds.final.train.tolist()))
-    found = []
+    found, warnings = [], {}
     for name in dict.fromkeys(names or params.load(root / layout.PARAMS).models):
         bundle = load(root / layout.MODELS / name)
         if (bundle.data.fingerprint, bundle.parameters["training_rows"]) != current:
@@ -37,10 +42,11 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation]:
                 "list it under `models` and run `dvc repro`"
             )
         fit, features = bundle.models[0], {}
+        warnings[name] = [FLAT] * is_flat(fit.calibration)
         for view in fit.views:
             store = ScanStore(root / layout.SCANS, view.atlas)
             scans = zip(table["scan"], table["tr"], strict=True)
             features[view] = np.array([edges(store[position], view, tr) for position, tr in scans])
         scores = fit.score(features, table.drop(columns="diagnosis"))
         found.append(table.assign(model=name, score=scores, probability=fit.probability(scores)))
-    return cohort, Evaluation.of(pd.concat(found, ignore_index=True))
+    return cohort, Evaluation.of(pd.concat(found, ignore_index=True), cohort.classes), warnings

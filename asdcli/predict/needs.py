@@ -1,13 +1,22 @@
 """What a bundle's fits need of a subject, and which of them suits one."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from asdcli._util.logistic import is_flat
 from asdcli.bundle.contents import RANGED, Bundle
 from asdcli.cohort.scans import Scan
 from asdcli.cohort.schema import RANGES
 from asdcli.errors import InputError
 from asdcli.model.fitted import Model
+
+FLAT = (
+    "the model did no better than chance in its inner folds, so it gives everyone the same "
+    "probability and the same call. The AUC goes by its raw scores"
+)
 
 
 def best_model(bundle: Bundle, scans: Mapping[str, Scan], known: Mapping[str, Any]) -> Model:
@@ -25,7 +34,10 @@ def _lacking(
     yield from (f"a {atlas} scan" for atlas in fit.atlases if atlas not in scans)
     if any(v.needs_series and v.atlas in scans and scans[v.atlas].is_matrix for v in fit.views):
         yield "time series, not a correlation matrix"
-    if fit.needs_tr and "tr" not in known:
+    if "tr" not in known and any(
+        view.band_pass and (view.atlas not in scans or np.isnan(scans[view.atlas].trs).any())
+        for view in fit.views
+    ):
         yield "the repetition time (--tr)"
     if fit.needs_age and "age" not in known:
         yield "an age (--age)"
@@ -38,28 +50,9 @@ def phenotypes_of(bundle: Bundle, fit: Model) -> list[str]:
 
     One that no training subject had can't, whatever the recipe asks for.
     """
-    recipe, encoding = fit.recipe, fit.encoding
-    names: list[str] = ["tr"] * fit.needs_tr
-    names += ["age"] * (getattr(recipe.classifier, "age_functions", 1) > 1)
-    for step in recipe.steps:
-        names += ["motion"] * (step.name == "motion")
-        if step.name == "harmonize" and bundle.data.sites > 1:
-            names += ["site", *getattr(step, "covariates", [])]
-    names = [name for name in names if name in bundle.data.ranges or name not in RANGED]
-    names += [
-        name
-        for name in recipe.phenotypes
-        if f"{name}.range" in encoding or len(encoding.get(f"{name}.levels", ())) > 1
-    ]
-    return list(dict.fromkeys(names))
-
-
-def sites_of(bundle: Bundle) -> dict[str, str]:
-    """The training sites that the model adjusts for, by their names in lower case."""
-    model = bundle.models[0]
-    lists = [state.get("sites", ()) for chain in model.chains for state in chain.states]
-    lists.append(model.encoding.get("site.levels", ()))
-    return {site.casefold(): str(site) for sites in lists for site in sites}
+    steps = [s for s in fit.recipe.steps if "site" not in s.phenotypes or bundle.data.sites > 1]
+    names = replace(fit, recipe=replace(fit.recipe, steps=tuple(steps))).phenotypes
+    return [name for name in names if name in bundle.data.ranges or name not in RANGED]
 
 
 def cautions(
@@ -67,13 +60,17 @@ def cautions(
 ) -> Iterator[str]:
     if bundle.data.simulated:
         yield "the model was trained on SIMULATED data, so this says nothing about a real person"
+    if is_flat(fit.calibration):
+        yield FLAT
     for name, (low, high) in bundle.data.ranges.items():
         if name in known and not low <= known[name] <= high:
             yield (
                 f"{name} {known[name]:g} is outside the training range, {low:.3g} to {high:.3g} "
                 f"{RANGES[name][2]}"
             )
-    if absent := [name for name in phenotypes_of(bundle, fit) if name not in (*known, "site")]:
+    if absent := [
+        name for name in phenotypes_of(bundle, fit) if name not in (*known, "site", "tr")
+    ]:
         yield (
             f"no {', '.join(absent)} given; the training average stands in, so the model may do "
             "worse than its quoted score"

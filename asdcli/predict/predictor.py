@@ -11,26 +11,22 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from asdcli._util.logistic import sigmoid
-from asdcli.analysis.metrics import THRESHOLD
-from asdcli.bundle.contents import RANGED, Bundle
-from asdcli.cohort.scans import Scan
-from asdcli.cohort.table import CATEGORIES, CONTROL, NUMBERS, TEXT
-from asdcli.connectivity.views import edges
+from asdcli.atlases.atlas import Atlas
+from asdcli.bundle.contents import Bundle
+from asdcli.cohort.table import CATEGORIES, NUMBERS
 from asdcli.errors import InputError
 from asdcli.inputs.formats.grid import Grid
-from asdcli.inputs.names import id_key
 from asdcli.inputs.series import scan_in_grid
 from asdcli.inputs.subjects import Subject, clean_phenotypes, find_subjects
 from asdcli.params import Data, unknown
-from asdcli.predict import needs
-from asdcli.predict.checks import Checker, checkers
-from asdcli.predict.explanation import explain as explained
-from asdcli.predict.results import Prediction, quoted_score
+from asdcli.predict.overlap import Trainees
+from asdcli.predict.results import Prediction
+from asdcli.predict.scoring import Scorer
+from asdcli.predict.settings import atlases_to_read, with_options
 
 OPTIONS = [name for name in ("site", *CATEGORIES, *NUMBERS) if name != "diagnosis"]
+CHOICES = ("atlas", "task", "session", "run", "variant")
 SHARED = ("site", "tr", "eyes")  # many subjects may well have one value of these
-TRAINED_ON_ID = "the model was trained on a subject with this id, whose score is far too sure"
 SUBJECTS_PER_TASK = 50
 WORTH_PROCESSES = 300  # subjects; for fewer, starting workers takes longer than it saves
 
@@ -41,9 +37,10 @@ class Predictor:
 
     bundle: Bundle
     name: str  # the model's, with where it came from
-    note: str = ""  # why the project's own model was passed over
+    note: str = ""  # for every result, such as why the project's own model was passed over
     data: Data = field(default_factory=Data)  # how to read tables and folders
-    training_ids: frozenset[str] = frozenset()  # as `id_key`s, where the project still has them
+    trainees: Trainees = field(default_factory=Trainees)
+    one_atlas: bool = False  # read only that of `data.atlases`, and not all of the model's
 
     def __repr__(self) -> str:
         return f"<{self.name}, trained on {self.trained_on}>"
@@ -61,8 +58,19 @@ class Predictor:
         explain: bool = False,
         **phenotypes: Any,
     ) -> list[Prediction]:
-        """Score series files, folders and tables. A refused subject's result has an `error`."""
-        return self.predict_subjects(self.find(paths), prevalence, explain, phenotypes)
+        """Score series files, folders and tables. A refused subject's result has an `error`.
+
+        Beside phenotypes, `atlas`, `task`, `session`, `run` and `variant` choose among the files.
+        """
+        chosen = self.reading(**{name: phenotypes.pop(name, None) for name in CHOICES})
+        return chosen.predict_subjects(chosen.find(paths), prevalence, explain, phenotypes)
+
+    def reading(self, atlas: str | None = None, **choices: str | None) -> "Predictor":
+        """The same model, reading only this atlas (NAME or NAME=IMAGE), task, session and so on."""
+        if atlas is None and set(choices.values()) <= {None}:
+            return self
+        data = with_options(self.data, atlas, **choices)
+        return replace(self, data=data, one_atlas=self.one_atlas or atlas is not None)
 
     def predict_series(
         self,
@@ -83,10 +91,11 @@ class Predictor:
             scans[atlas.name] = scan
         blank = self._blank("subject", prevalence)
         with threadpool_limits(1):
-            return self._score(blank, scans, _cleaned(phenotypes), explain)
+            return self._scorer.score(blank, scans, self._cleaned(phenotypes), explain)
 
     def find(self, paths: Sequence[str | os.PathLike[str]]) -> list[Subject]:
-        return find_subjects([Path(path) for path in paths], list(self.bundle.atlases), self.data)
+        names = [atlas.name for atlas in self._atlases.values()]
+        return find_subjects([Path(path) for path in paths], names, self.data)
 
     def predict_subjects(
         self,
@@ -96,10 +105,10 @@ class Predictor:
         options: Mapping[str, Any] | None = None,
     ) -> list[Prediction]:
         """`options` are phenotypes for every subject that has none of its own."""
-        given, blank = _cleaned(options or {}), self._blank("", prevalence)
+        given, blank = self._cleaned(options or {}), self._blank("", prevalence)
         if len(subjects) > 1 and (personal := [name for name in given if name not in SHARED]):
             warning = f"one {' and '.join(personal)} was given for all the subjects"
-            blank = replace(blank, warnings=[warning])
+            blank = replace(blank, warnings=[*blank.warnings, warning])
         attempt = partial(self._attempt, blank, given, explain)
         if len(subjects) <= SUBJECTS_PER_TASK:
             with threadpool_limits(1):  # quicker at this size, and rounds as the workers do
@@ -121,7 +130,11 @@ class Predictor:
                 f"prevalence: expected a share between 0 and 1, such as 0.01, not {prevalence:g}"
             )
         return Prediction(
-            subject=subject, model=self.name, prevalence=prevalence, trained_on=self.trained_on
+            subject=subject,
+            model=self.name,
+            prevalence=prevalence,
+            trained_on=self.trained_on,
+            warnings=[self.note] if self.note else [],
         )
 
     def _attempt(
@@ -133,62 +146,38 @@ class Predictor:
             for name, value in given.items()
             if known[name] != value
         ]
-        seen = [TRAINED_ON_ID] * (id_key(subject.id) in self.training_ids)
+        seen = list(filter(None, [self.trainees.warning(subject)]))
         blank = replace(blank, subject=subject.id, warnings=blank.warnings + overruled + seen)
         # A bad cell in a column that the model never reads is no reason to refuse.
-        bad_cells = [fault for name, fault in subject.bad_cells.items() if name in self._columns]
+        bad_cells = [
+            fault for name, fault in subject.bad_cells.items() if name in self._scorer.columns
+        ]
         try:
             if faults := bad_cells + subject.faults:
                 raise InputError("; ".join(faults))
-            atlases = list(self.bundle.atlases.values())
-            scans = subject.scans(atlases) if atlases else {}
-            return self._score(blank, scans, known, explain)
+            read = subject.scans(list(self._atlases.values())) if self._atlases else {}
+            scans = {name: read[a.name] for name, a in self._atlases.items() if a.name in read}
+            return self._scorer.score(blank, scans, known, explain)
         except InputError as error:
             return replace(blank, error=str(error))
 
-    def _score(
-        self, blank: Prediction, scans: dict[str, Scan], known: dict[str, Any], explain: bool
-    ) -> Prediction:
-        fit = needs.best_model(self.bundle, scans, known)
-        tr = known.get("tr", np.nan)
-        warnings = [w for name in fit.atlases for w in self._checkers[name].check(scans[name], tr)]
-        warnings += needs.cautions(self.bundle, fit, scans, known)
-        known = known | {"site": self._sites.get(known.get("site", "").casefold())}
-        table = _row(known)
-        features = {view: edges(scans[view.atlas], view, tr)[None] for view in fit.views}
-        (score,) = fit.score(features, table)
-        if not np.isfinite(score):
-            raise InputError("the model gives it no finite score")
-        slope, intercept = fit.calibration
-        shift = _log_odds(blank.prevalence) - _log_odds(self.bundle.data.prevalence)
-        probability = float(sigmoid(slope * score + intercept + shift))
-        explain = explain and bool(fit.views)
-        used = [
-            name for name in needs.phenotypes_of(self.bundle, fit) if known.get(name) is not None
-        ]
-        return replace(
-            blank,
-            probability=probability,
-            prediction="autism" if probability > THRESHOLD else CONTROL,
-            warnings=list(dict.fromkeys(blank.warnings + warnings)),
-            score=float(score),
-            inputs=fit.atlases + used,
-            validation=quoted_score(fit.scores),
-            explanation=explained(fit, self.bundle.atlases, features, table) if explain else None,
-        )
+    def _cleaned(self, phenotypes: Mapping[str, Any]) -> dict[str, Any]:
+        for name in phenotypes:
+            if name not in (*OPTIONS, *self.data.covariates):
+                raise InputError(unknown("phenotype", name, OPTIONS + self.data.covariates))
+        given = {name: value for name, value in phenotypes.items() if value is not None}
+        ours = {name: value for name, value in given.items() if name in OPTIONS}
+        given |= clean_phenotypes(ours) if ours else {}
+        self._scorer.sites.find(given.get("site"))  # a mistyped option is one fault, not everyone's
+        return given
 
     @cached_property
-    def _checkers(self) -> dict[str, Checker]:
-        return checkers(self.bundle)
+    def _scorer(self) -> Scorer:
+        return Scorer(self.bundle)
 
     @cached_property
-    def _sites(self) -> dict[str, str]:
-        return needs.sites_of(self.bundle)
-
-    @cached_property
-    def _columns(self) -> set[str]:
-        used = (needs.phenotypes_of(self.bundle, fit) for fit in self.bundle.models)
-        return set(RANGED).union(*used)
+    def _atlases(self) -> dict[str, Atlas]:
+        return atlases_to_read(self.bundle.atlases, self.data, self.one_atlas)
 
 
 def _attempt_all(
@@ -196,14 +185,6 @@ def _attempt_all(
 ) -> list[Prediction]:
     os.chdir(folder)  # a worker that is reused may have started in another
     return list(map(attempt, subjects))
-
-
-def _cleaned(phenotypes: Mapping[str, Any]) -> dict[str, Any]:
-    for name in phenotypes:
-        if name not in OPTIONS:
-            raise InputError(unknown("phenotype", name, OPTIONS))
-    given = {name: value for name, value in phenotypes.items() if value is not None}
-    return clean_phenotypes(given) if given else {}
 
 
 def _grid(given: Any) -> Grid:
@@ -214,12 +195,3 @@ def _grid(given: Any) -> Grid:
     if values.ndim != 2 or not values.size:
         raise InputError(f"expected time points by regions, not an array of shape {values.shape}")
     return Grid(values, list(map(str, given.columns)) if isinstance(given, pd.DataFrame) else None)
-
-
-def _row(known: Mapping[str, Any]) -> pd.DataFrame:
-    text = {name: np.array([known.get(name)], object) for name in TEXT if name != "diagnosis"}
-    return pd.DataFrame(text | {name: np.array([known.get(name, np.nan)]) for name in NUMBERS})
-
-
-def _log_odds(share: float) -> float:
-    return float(np.log(share / (1 - share)))

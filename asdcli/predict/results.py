@@ -17,7 +17,7 @@ SCHEMES = {  # in the order of preference for quoting: a new site is the normal 
 
 @dataclass(frozen=True)
 class Contribution:
-    """How far a connection, or all those between two networks, moved the log odds of autism."""
+    """How far a connection, or all those between two networks, moved the log odds."""
 
     first: str
     second: str
@@ -42,7 +42,7 @@ class Prediction:
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
     score: float | None = None
-    prevalence: float  # the share of autism that the probability assumes
+    prevalence: float  # the share of cases that the probability assumes
     trained_on: str
     inputs: list[str] = field(default_factory=list)  # what the fit that scored it used
     validation: Score | None = None  # how that fit did on other subjects

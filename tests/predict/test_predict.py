@@ -22,6 +22,7 @@ from asdcli.model.score import Score
 from asdcli.predict import predictor
 from asdcli.predict.checks import mirror_order
 from asdcli.predict.choice import SHIPPED
+from asdcli.predict.overlap import TRAINED_ON_ID
 from asdcli.project import scaffold
 from tests.conftest import ROOT
 from tests.toy import HARMONIZE, PLANTED, phenotypes, series
@@ -249,7 +250,7 @@ def test_a_training_subject_is_flagged_while_the_project_has_its_cohort(toy, lin
 
     def flagged():
         results = load_model(linear).predict("Person01_toy.npy", "person70_toy.npy")
-        return [predictor.TRAINED_ON_ID in result.warnings for result in results]
+        return [TRAINED_ON_ID in result.warnings for result in results]
 
     write_csv(layout.SPLIT / "final.csv", toy.cohort.table[["subject"]][:60])
     assert flagged() == [False, False]  # as after a run that failed in `validate`

@@ -1,0 +1,79 @@
+"""The marks that preprocessing leaves on a scan.
+
+global  The mean correlation over its root mean square. Global signal regression brings it to 0.
+fast    log10 of the power at the highest frequencies, which a low-pass filter takes away.
+band    log of a low-passed scan's typical frequency in Hz, which tells such filters apart.
+rank    log of the number of components, which is all that a correlation matrix shows of a filter.
+
+The first two are clipped to the span over which they tell preprocessing apart, so that people and
+scanners hardly differ in them. NaN marks a trait that a scan doesn't show.
+"""
+
+from math import comb
+
+import numpy as np
+
+from asdcli.arrays import Array
+from asdcli.cohort.scans import Scan
+from asdcli.connectivity.views import standardize
+
+GLOBAL_SPAN = (0.05, 0.45)  # from regressed out to left in
+FAST_SPAN = (-2.0, -0.8)  # from low-passed to unfiltered
+FAST_ORDER = 10  # differences of this order pass little but the highest frequencies
+SMALLEST_COMPONENT = 0.02  # of one region's variance; rounding leaves smaller ones
+
+
+def traits(scan: Scan, tr: float, with_rank: bool = True) -> dict[str, float]:
+    present = ~scan.empty
+    found = dict.fromkeys(("global", "fast", "band", "rank"), np.nan)
+    if scan.is_matrix:
+        correlation = scan.values[np.ix_(present, present)].astype(np.float64)
+    else:
+        runs = [_Run(run, present) for run in scan.runs(tr)]
+        correlation = sum(run.values.T @ run.values for run in runs) / len(scan.values)
+        found["fast"] = _median([run.fast() for run in runs])
+        if found["fast"] < np.mean(FAST_SPAN):
+            found["band"] = _median([run.band() for run in runs])
+    found["global"] = global_share(correlation)
+    if with_rank:
+        found["rank"] = float(np.log(components(correlation)))
+    return found
+
+
+def global_share(connectivity: Array) -> float:
+    size = np.sqrt(np.nanmean(np.square(connectivity))) or 1
+    return float(np.clip(np.nanmean(connectivity) / size, *GLOBAL_SPAN))
+
+
+def components(correlation: Array) -> int:
+    return max(int((np.linalg.eigvalsh(correlation) > SMALLEST_COMPONENT).sum()), 1)
+
+
+class _Run:
+    """Its spectrum is read from differences between volumes, which need no unbroken time axis."""
+
+    def __init__(self, run: Scan, present: Array) -> None:
+        self.values = standardize(run.values[:, present].astype(np.float64))
+        self.volumes = np.arange(len(run.values)) if run.volumes is None else run.volumes
+        self.tr = run.trs[0]
+
+    def fast(self) -> float:
+        over_white_noise = self._power(FAST_ORDER) / comb(2 * FAST_ORDER, FAST_ORDER)
+        return float(np.log10(np.clip(over_white_noise, *np.power(10, FAST_SPAN))))
+
+    def band(self) -> float:
+        """A difference multiplies a wave of f cycles per volume by 2 sin(πf)."""
+        gain = np.sqrt(self._power(2) / (self._power(1) or np.nan))
+        cycles = np.arcsin(np.clip(gain / 2, 1e-6, 1)) / np.pi
+        return float(np.log(cycles / self.tr))
+
+    def _power(self, order: int) -> float:
+        """Of consecutive volumes only. The lower quartile passes over splices that go unstated."""
+        unbroken = self.volumes[order:] - self.volumes[:-order] == order
+        powers = np.square(np.diff(self.values, order, axis=0)).mean(axis=1)[unbroken]
+        return float(np.quantile(powers, 0.25)) if len(powers) else np.nan
+
+
+def _median(values: list[float]) -> float:
+    known = [value for value in values if not np.isnan(value)]
+    return float(np.median(known)) if known else np.nan
