@@ -3,8 +3,11 @@
 A format is a module with `SUFFIXES` and `read(path) -> Grid`, listed in `FORMATS`.
 """
 
+import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
+
+import numpy as np
 
 from asdcli.errors import InputError
 from asdcli.inputs.formats import cifti, delimited, matlab, netts, npy, npz, text
@@ -16,6 +19,7 @@ READERS: dict[str, Callable[[Path], Grid]] = {
 }
 SUFFIXES = tuple(READERS)  # in lower case
 TEXT_SUFFIXES = delimited.SUFFIXES
+FISHER_Z = re.compile(r"fisher.?z|r.?(2|to).?z(?![a-z])|(?<![a-z])z.?(corr|mat|trans)", re.I)
 NOT_READ = {
     (".dtseries.nii", ".dconn.nii"): "it is a dense CIFTI file; `wb_command -cifti-parcellate` "
     "turns it into region series",
@@ -42,4 +46,11 @@ def read_grid(path: Path) -> Grid:
         if read is None and path.name.lower().endswith(endings):
             raise InputError(reason)
     text.check_file(path)
-    return (read or delimited.read)(path)
+    grid = (read or delimited.read)(path)
+    if FISHER_Z.search(path.name) and _has_blank_diagonal(grid.values):
+        np.fill_diagonal(grid.values, np.inf)  # arctanh(1); weak z can't be told from r otherwise
+    return grid
+
+
+def _has_blank_diagonal(values: np.ndarray) -> bool:
+    return values.shape[0] == values.shape[1] and not np.nan_to_num(values.diagonal()).any()
