@@ -8,6 +8,7 @@ from asdcli.errors import InputError
 
 URL = "https://s3.amazonaws.com/fcp-indi/data/Projects/ABIDE_Initiative"
 ATTEMPTS = 3  # each resumes where the last was cut
+TIMEOUT = (10, 60)  # seconds to connect, and of silence
 
 
 class Unreachable(InputError):
@@ -24,17 +25,19 @@ def abide_folder() -> Path:
 
 
 def fetch(address: str, target: Path, verify: Callable[[Path], object]) -> None:
-    """Download `address`, relative to URL. `verify` raises InputError for a junk reply."""
+    """Download `address`, relative to URL. `verify` raises InputError for a junk reply.
+
+    nilearn's `fetch_abide_pcp` keeps junk replies, stops at the first missing file and loads every
+    series into memory.
+    """
     import requests
 
-    # nilearn's `fetch_abide_pcp` calls this too, but keeps junk replies, stops at the first missing
-    # file and loads every series into memory.
-    from nilearn.datasets._utils import fetch_single_file
-
     url = f"{URL}/{address}"
+    arrived = target.parent / ".downloading" / target.name
+    arrived.parent.mkdir(parents=True, exist_ok=True)
     for attempts_left in reversed(range(ATTEMPTS)):
         try:
-            arrived = Path(fetch_single_file(url, target.parent / ".downloading", verbose=0))
+            _resume(url, arrived)
             break
         except requests.HTTPError as error:
             status = getattr(error.response, "status_code", 500)
@@ -56,3 +59,17 @@ def fetch(address: str, target: Path, verify: Callable[[Path], object]) -> None:
         cause = str(error).removeprefix(f"{arrived}: ")
         raise InputError(f"{url}: the reply was discarded, because {cause}") from None
     arrived.replace(target)
+
+
+def _resume(url: str, partial: Path) -> None:
+    import requests
+
+    held = partial.stat().st_size if partial.exists() else 0
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={held}-"} if held else {})
+    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as reply:
+        if held and reply.status_code == requests.codes.range_not_satisfiable:
+            partial.unlink()
+            return _resume(url, partial)
+        reply.raise_for_status()
+        with partial.open("ab" if reply.status_code == requests.codes.partial else "wb") as file:
+            file.writelines(reply.iter_content(2**13))
