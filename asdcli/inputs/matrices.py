@@ -118,7 +118,8 @@ def _kind_by_diagonal(between: Array, diagonal: Array) -> str:
 
 def _other_kind(between: Array) -> str | None:
     size = len(between)
-    lowest, *_, highest = np.linalg.eigvalsh(between)
+    spectrum = np.linalg.eigvalsh(between)
+    lowest, highest = spectrum[[0, -1]]
     slack = SLACK + _rounding(between)
     is_possible = lowest >= -1 - slack - AVERAGING * highest
     if highest > 1 + slack and not is_possible:
@@ -132,8 +133,16 @@ def _other_kind(between: Array) -> str | None:
     skew, tails = _shape(between)
     if skew < -5:
         return PRECISION
-    is_noise = tails < 5 and between.sum() / size < 0.6
-    return PARTIAL if highest <= 1 + slack and not is_noise else None
+    if highest <= 1 + slack and (tails > 5 or between.sum() / size > 0.6):
+        return PARTIAL
+    return TANGENT if np.abs(between).max() < 0.5 and _is_symmetric_spectrum(spectrum) else None
+
+
+def _is_symmetric_spectrum(spectrum: Array) -> bool:
+    """Noise's correlations have a third moment of the second squared; their logarithm has none."""
+    second, third = np.mean(spectrum**2), np.mean(spectrum**3)
+    chance = np.sqrt(6) * second**1.5 / len(spectrum)
+    return third < second**2 - max(second**2 / 2, 5 * chance)
 
 
 def _shape(between: Array) -> tuple[float, float]:

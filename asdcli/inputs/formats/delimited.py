@@ -16,6 +16,7 @@ from asdcli.inputs.formats.text import Line
 SUFFIXES = (".1d", ".csv", ".tsv", ".txt", ".dat")
 MAX_LINES = 3 * text.MAX_TIME_POINTS  # room for blank lines
 COMMENT = re.compile(r" *#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0!
+BLANK = ' \t,;|"\x1a'
 SHORTEST_AXIS = 8  # fewer values could rise by chance
 
 
@@ -25,11 +26,13 @@ def read(path: Path) -> Grid:
         raise InputError(
             f"it has too many lines; the limit is {text.MAX_TIME_POINTS:,} time points"
         )
-    lines = [line for line in enumerate(content.splitlines(), 1) if line[1].strip(' \t,;|"\x1a')]
+    every = list(enumerate(content.splitlines(), 1))
+    lines = [line for line in every if line[1].lstrip(BLANK)]
     if not lines:
         raise InputError("the file is empty")
     table = roistats.table(lines, path)
-    grid = _parse(lines) if table is None else roistats.means(_parse(table))
+    blank = [line for line in every if line[1] and not line[1].lstrip(BLANK)]
+    grid = _parse(lines, blank) if table is None else roistats.means(_parse(table, []))
     if _ends_inside_a_number(content):
         raise InputError(f"the file is cut short: line {lines[-1][0]} ends inside a number")
     return grid
@@ -52,7 +55,7 @@ def _ends_inside_a_number(content: str) -> bool:
     return len(fraction) < min(others) - 1 and not is_round and any(f for _, f in numbers[-4:-1])
 
 
-def _parse(lines: list[Line]) -> Grid:
+def _parse(lines: list[Line], blank: list[Line]) -> Grid:
     typical = lines[len(lines) // 2][1]
     separator = _separator(typical)
     width = len(_cells(typical, separator))
@@ -74,7 +77,21 @@ def _parse(lines: list[Line]) -> Grid:
         values, index = _parse_cells(lines, separator)
     grid = _split_numeric_axes(_with_header(values, header, index))
     ends_blank = all(line.rstrip(' "').endswith(separator or " ") for _, line in lines)
-    return replace(grid, ends_blank=ends_blank and grid.columns is None)
+    empty = [number for number, line in blank if separator and line.count(separator) >= width - 1]
+    values = _with_empty_rows(grid, [number for number, _ in lines], empty)
+    return replace(grid, values=values, ends_blank=ends_blank and grid.columns is None)
+
+
+def _with_empty_rows(grid: Grid, filled: list[int], empty: list[int]) -> Array:
+    """pandas writes a censored volume as separators alone, and it keeps its place in time.
+
+    In a matrix, or where rows have names, such a line is only a spacer.
+    """
+    height, width = grid.values.shape
+    if not empty or grid.rows is not None or height == width:
+        return grid.values
+    places = np.searchsorted(filled[-height:], empty)
+    return np.insert(grid.values, places[(places > 0) & (places < height)], np.nan, axis=0)
 
 
 def _separator(line: str) -> str | None:
@@ -172,15 +189,16 @@ def _with_header(values: Array, header: list[str] | None, index: list[str] | Non
 
 def _is_axis(values: Array, skip: int) -> bool:
     """Whether the first row, from column `skip` on, counts or labels and is no signal."""
-    line, rest = values[0, skip:], values[1:4, skip:]
+    line, rest = values[0, skip:], values[1:, skip:]
     line = line[: np.flatnonzero(~np.isnan(line)).max(initial=-1) + 1]  # less any padding
     if len(line) < 2 or not np.isfinite(line).all() or line.min() < 0:
         return False
     if len(line) >= SHORTEST_AXIS and (np.diff(line) > 0).all():
         return True
-    are_labels = (line == line.round()).all() and len(set(line)) == len(line)
-    rest = rest[np.isfinite(rest)]
-    return bool(are_labels and (rest != rest.round()).any())
+    if (line != line.round()).any() or len(set(line)) < len(line):
+        return False
+    rest = rest[np.isfinite(rest)][: 3 * len(line)]
+    return bool((rest != rest.round()).any())
 
 
 def _split_numeric_axes(grid: Grid) -> Grid:
