@@ -1,34 +1,42 @@
 """Hashes of settings and of code. DVC doesn't follow imports, so the plan does."""
 
+import ast
 import hashlib
 import json
-import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from importlib import metadata
-from importlib.util import resolve_name
+from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from asdcli._util import libraries
+from asdcli._util.files import read_json, write_json
 
 PACKAGE = Path(__file__).parents[1]
-IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
-# The libraries whose versions can change a result, by import name, with their distributions.
-DISTRIBUTIONS = {
-    "eli5": "eli5",
-    "jinja2": "jinja2",
-    "matplotlib": "matplotlib",
-    "neuroHarmonize": "neuroHarmonize neuroCombat",
-    "nilearn": "nilearn",
-    "numpy": "numpy",
-    "openpyxl": "openpyxl",
-    "pandas": "pandas",
-    "pandera": "pandera",
-    "pytorch_tabnet": "pytorch-tabnet",
-    "scipy": "scipy",
-    "sklearn": "scikit-learn",
-    "torch": "torch",
-    "torch_geometric": "torch-geometric",
-    "xgboost": "xgboost-cpu xgboost",
+# What these decide is either written in the plan, as the settings' values are, or is no result.
+PLUMBING = {
+    "asdcli.params",
+    "asdcli.project.planning",
+    "asdcli.errors",
+    "asdcli._util.cluster",
+    "asdcli._util.fingerprint",
+    "asdcli._util.progress",
 }
+
+
+class _Names(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        return name
+
+
+DISTRIBUTIONS = _Names()  # for report.sections.methods; `versions` now gives these names itself
+
+
+class _Outline(NamedTuple):
+    behaviour: str  # a hash that comments, docstrings and formatting don't change
+    imports: list[str]  # those inside functions too
 
 
 def digest(*parts: Any) -> str:
@@ -37,36 +45,31 @@ def digest(*parts: Any) -> str:
 
 @cache
 def code(*modules: str) -> str:
-    """A hash of these modules, all of ours that they import, and the libraries' versions."""
-    files, libraries = _closure(modules)
-    return digest(sorted(map(_file_hash, files)), sorted(map(version, libraries)))
+    """A hash of these modules, all of ours that they import, their data and their libraries."""
+    sources, imported = _closure(modules)
+    return digest(
+        sorted(_outline(source).behaviour for source in sources),
+        sorted(map(_data_beside, {source.parent for source in sources} - {PACKAGE})),
+        sorted((each.name, each.version) for each in libraries.with_requirements(imported)),
+    )
 
 
 def versions(*modules: str) -> dict[str, str]:
-    return {library: version(library) for library in sorted(_closure(modules)[1])}
+    """The version of each distribution that these modules import, at any depth of our own code."""
+    imported = sorted(_closure(modules)[1], key=lambda library: library.name.casefold())
+    return {library.name: library.version for library in imported}
 
 
-@cache
-def version(library: str) -> str:
-    names = DISTRIBUTIONS[library].split()
-    found = (next(iter(metadata.distributions(name=name)), None) for name in names)
-    return " with ".join(each.version for each in found if each) or "absent"
-
-
-def _closure(modules: tuple[str, ...]) -> tuple[set[Path], set[str]]:
+def _closure(modules: tuple[str, ...]) -> tuple[set[Path], set[libraries.Library]]:
     seen: set[str] = set()
-    waiting = set(modules)
+    waiting = set(modules) - PLUMBING
     while waiting:
         seen.add(module := waiting.pop())
-        waiting |= _imports(module) - seen
-    files = {source for module in seen if (source := _source(module))}
-    # Region tables and page templates are part of the code that reads them.
-    for source in list(files):
-        if source.stem == "catalogue" and source.parent.name == "atlases":
-            files.update(source.parent.glob("data/*"))
-        if source.parent != PACKAGE:
-            files.update(path for path in source.parent.glob("templates/**/*") if path.is_file())
-    return files, {module.partition(".")[0] for module in seen} & set(DISTRIBUTIONS)
+        if source := _source(module):
+            waiting |= set(_outline(source).imports) - seen - PLUMBING
+    packages = {name.partition(".")[0] for name in seen} - {PACKAGE.name, *sys.stdlib_module_names}
+    imported = set(filter(None, map(libraries.providing, packages)))
+    return set(filter(None, map(_source, seen))), imported
 
 
 @cache
@@ -78,16 +81,55 @@ def _source(module: str) -> Path | None:
 
 
 @cache
-def _imports(module: str) -> frozenset[str]:
-    """Every import in the module's text, including those inside functions."""
-    found: set[str] = set()
-    if not (source := _source(module)):
-        return frozenset()
-    package = ".".join(source.parent.relative_to(PACKAGE.parent).parts)
-    for origin, names, plain in IMPORT.findall(source.read_text("utf-8")):
-        imported = resolve_name(origin or plain, package)
-        found |= {imported, *(f"{imported}.{name}" for name in re.findall(r"\w+", names))}
-    return frozenset(found)
+def _outline(source: Path) -> _Outline:
+    """Kept beside the bytecode, since parsing the package takes longer than the rest of a plan."""
+    kept = Path(cache_from_source(str(source))).with_suffix(".outline")
+    key = _file_hash(source) + _file_hash(Path(__file__))
+    try:
+        outline = _Outline(*read_json(kept)[key])
+    except (OSError, ValueError, KeyError):
+        outline = _parse(source)
+        with suppress(OSError):
+            write_json(kept, {key: outline})
+    # A module that finds its neighbours by listing them uses them all.
+    if "pkgutil" in outline.imports and source.parent.name != "_util":
+        outline.imports.extend(f"{_package(source)}.{p.stem}" for p in source.parent.glob("*.py"))
+    return outline
+
+
+def _parse(source: Path) -> _Outline:
+    tree, imports = ast.parse(source.read_bytes()), set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            origin = resolve_name("." * node.level + (node.module or ""), _package(source))
+            imports |= {origin, *(f"{origin}.{alias.name}" for alias in node.names)}
+        elif isinstance(body := getattr(node, "body", None), list):
+            body[:] = [line for line in body if not _is_docstring(line)]
+    return _Outline(digest(ast.dump(tree)), sorted(imports))
+
+
+def _is_docstring(line: ast.stmt) -> bool:
+    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)
+
+
+def _package(source: Path) -> str:
+    return ".".join(source.parent.relative_to(PACKAGE.parent).parts)
+
+
+@cache
+def _data_beside(folder: Path) -> str:
+    """Region tables and page templates are part of the code of the package that holds them."""
+    return digest(sorted((path.name, _file_hash(path)) for path in _data_files(folder)))
+
+
+def _data_files(folder: Path) -> Iterator[Path]:
+    for path in folder.glob("[!.]*"):
+        if path.is_file():
+            yield from [path] * (path.suffix not in (".py", ".pyc"))
+        elif path.name != "__pycache__" and not (path / "__init__.py").exists():
+            yield from _data_files(path)
 
 
 @cache

@@ -11,8 +11,8 @@ import joblib
 import psutil
 from threadpoolctl import threadpool_limits
 
+from asdcli._util.cluster import on_cluster
 from asdcli._util.progress import track
-from asdcli.errors import InputError
 from asdcli.params import Compute
 
 Task = TypeVar("Task")
@@ -49,7 +49,7 @@ def run_tasks(
         return
     calls = [partial(function, task) for task in tasks]
     if compute.cluster and not threads:
-        with _cluster(compute.cluster):
+        with on_cluster(compute.cluster):
             # Inside a partial, arrays aren't scattered to one worker and lost if it dies.
             pool = joblib.Parallel(-1, return_as="generator", batch_size=1)
             yield from track(pool(map(joblib.delayed(_run_remotely), calls)), len(calls), label)
@@ -83,13 +83,3 @@ def _run_remotely(call: Callable[[], Result]) -> Result:
     # A Dask worker's threads would share torch's random state.
     with _ONE_AT_A_TIME, _one_thread():
         return call()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("compute.cluster needs Dask: pip install '.[dask]'") from None
-    with Client(address), joblib.parallel_config(backend="dask"):
-        yield
