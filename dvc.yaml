@@ -1,21 +1,23 @@
 # `plan` checks the parameters and writes a file per stage: its settings, and a hash of the code and
 # library versions that it uses. A stage reruns when that file or one of its inputs changes.
+# The cohort is no dependency, since DVC would hash all of it: `plan` watches the files that are used.
 stages:
   plan:
     cmd: python -m asdcli.stages plan
     always_changed: true
-    outs: [data/plan]
+    params:
+      - params.yaml:
+    outs:
+      - data/plan: {persist: true}
 
   ingest:
     cmd: python -m asdcli.stages ingest
-    deps: [data/plan/ingest.json, '${data.path}', '${data.second.path}']
-    params: [data]
+    deps: [data/plan/ingest.json]
     outs: [data/ingest]
 
   validate:
     cmd: python -m asdcli.stages validate
     deps: [data/plan/validate.json, data/ingest]
-    params: [validate]
     outs: [data/validate]
 
   connectivity:
@@ -27,20 +29,17 @@ stages:
   split:
     cmd: python -m asdcli.stages split
     deps: [data/plan/split.json, data/validate]
-    params: [seed, split]
     outs: [data/split]
 
   harmonize:
     cmd: python -m asdcli.stages harmonize
     deps: [data/plan/harmonize.json, data/connectivity, data/split]
-    params: [harmonize]
     outs:
       - data/harmonize: {persist: true}
 
   select:
     cmd: python -m asdcli.stages select
     deps: [data/plan/select.json, data/connectivity, data/split, data/harmonize]
-    params: [select]
     outs:
       - data/select: {persist: true}
 
@@ -53,7 +52,6 @@ stages:
         - data/select/${item}.json
         - data/validate
         - data/split
-      params: [train, 'recipes.${item}']
       outs:
         - data/train/${item}
         - models/latest/${item}
@@ -66,7 +64,6 @@ stages:
   evaluate:
     cmd: python -m asdcli.stages evaluate
     deps: [data/plan/evaluate.json, data/validate, data/split, data/train, data/confounds]
-    params: [models, evaluate]
     outs: [data/evaluate, reports/latest/predictions.csv, reports/latest/plots]
     metrics:
       - reports/latest/summary.json: {cache: false}
@@ -79,7 +76,6 @@ stages:
         - data/plan/explain/${item}.json
         - data/select/${item}.json
         - data/train/${item}
-      params: [explain]
       outs:
         - data/explain/${item}
 

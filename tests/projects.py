@@ -1,18 +1,19 @@
 """Tiny projects on disk, run through DVC or stage by stage."""
 
 import contextlib
-import importlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from ruamel.yaml import YAML
 
-from asdcli.params import read_yaml
+from asdcli.params import load, read_yaml
 from asdcli.project import scaffold
-from asdcli.project.planning import Plan
+from asdcli.stages.__main__ import run_stage
 
 ROOT = Path(__file__).resolve().parent.parent
 TINY = {
@@ -26,11 +27,26 @@ TINY = {
     "explain.shuffles": 1,
     "compute.workers": 1,
 }
+RELEASED = {
+    "dvc.yaml": "pipeline.yaml",
+    "params.yaml": "settings.yaml",
+    ".gitignore": "gitignore",
+    ".dvcignore": "dvcignore",
+}
 PREPARING = ["ingest", "validate", "connectivity", "split", "harmonize", "select"]
 
 
 def create(folder, changes=None, git=False):
     scaffold.create(folder, git)
+    change(folder, TINY | (changes or {}))
+    return folder
+
+
+def create_as_released(folder, changes=None, git=False):
+    """With the files of release 0.1.0, which are stored under names that DVC and git pass over."""
+    scaffold.create(folder, git)
+    for name, stored in RELEASED.items():
+        shutil.copyfile(ROOT / "tests/project/release-0.1.0" / stored, folder / name)
     change(folder, TINY | (changes or {}))
     return folder
 
@@ -41,9 +57,18 @@ def change(folder, changes):
         *parents, key = dotted.split(".")
         section = settings
         for parent in parents:
-            section = section[parent]
+            section = section.setdefault(parent, {})
         section[key] = value
     YAML(typ="safe").dump(settings, folder / "params.yaml")
+
+
+def write_cohort(folder):
+    """Enough of a cohort to plan for, and its last scan."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "participants.csv").write_text("subject,diagnosis\ns1,autism\ns2,control\n")
+    for subject in ("s1", "s2"):
+        np.savetxt(scan := folder / f"{subject}_ho.csv", np.eye(111), "%d", ",")
+    return scan
 
 
 def environment(**extra):
@@ -79,18 +104,14 @@ def stages_run(output):
 def run_stages(folder, last="evaluate"):
     """The pipeline in this process, which saves each stage's start-up."""
     with contextlib.chdir(folder):
-        importlib.import_module("asdcli.stages.plan").run()
-        models = read_yaml(Path("params.yaml"))["models"]
+        run_stage("plan")
+        models = load(Path("params.yaml")).models
         for stage in [*PREPARING, "train", "confounds", "evaluate", "explain", "report"]:
             for recipe in models if stage in ("train", "explain") else [None]:
                 run_stage(stage, recipe)
             if stage == last:
                 break
     return folder
-
-
-def run_stage(stage, recipe=None):
-    importlib.import_module(f"asdcli.stages.{stage}").run(Plan.load(stage, recipe))
 
 
 def predictions(folder):

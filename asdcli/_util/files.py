@@ -2,8 +2,9 @@
 
 import io
 import json
+import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from asdcli.arrays import State
+from asdcli.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+CLAIMED = ".asdcli-files"
 
 
 @contextmanager
@@ -69,7 +73,29 @@ def _as_text(cell: Any) -> Any:
 
 
 def keep_only(folder: Path, wanted: set[Path]) -> None:
-    """Clear a persistent output of what earlier settings or interrupted runs left in it."""
+    """Clear a stage's output of what earlier runs left. `plan` has checked that it is all ours."""
     folder.mkdir(parents=True, exist_ok=True)
     for path in set(folder.iterdir()) - wanted:
         path.unlink()
+
+
+def claim(folder: Path, names: Collection[str]) -> None:
+    """Make way for these files in a folder that a user chose, and may keep files of their own in.
+
+    A list in the folder says which files are ours. Those that are no longer wanted are removed,
+    and any other file is neither removed nor overwritten.
+    """
+    record, page = folder / CLAIMED, folder / "report.html"
+    if record.exists():
+        ours = set(read_json(record))
+    else:  # release 0.1.0 kept no list, but its page says who wrote it
+        ours = set(names if page.is_file() and b"We ran asdcli 0.1" in page.read_bytes() else ())
+    if taken := sorted(name for name in set(names) - ours if os.path.lexists(folder / name)):
+        raise InputError(
+            f"{folder} already has {', '.join(taken)}, which asdcli has no record of writing: "
+            "choose another folder, or move or delete what is in the way"
+        )
+    for name in ours - set(names):
+        if folder.resolve() in (folder / name).resolve().parents:
+            (folder / name).unlink(missing_ok=True)
+    write_json(record, sorted(names))

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+LOCKBOX = Path("lockbox.json")
+COHORT = Path("data/cohort")
 PLAN = Path("data/plan")
 INGEST = Path("data/ingest")
 SCANS = INGEST / "scans"
@@ -20,5 +22,23 @@ MODELS = Path("models/latest")
 REPORTS = Path("reports/latest")
 CHECKPOINTS = Path(".checkpoints")
 STUDIES = Path("studies")
+
+# What each stage writes, and so what DVC may delete. `*` stands for a recipe's name.
+OUTPUTS = {
+    "plan": [PLAN],
+    "ingest": [INGEST],
+    "validate": [VALIDATE],
+    "connectivity": [CONNECTIVITY],
+    "split": [SPLIT],
+    "harmonize": [HARMONIZE],
+    "select": [SELECT],
+    "train": [TRAIN / "*", MODELS / "*"],
+    "confounds": [CONFOUNDS],
+    "evaluate": [EVALUATE, REPORTS / "predictions.csv", REPORTS / "plots"],
+    "explain": [EXPLAIN / "*"],
+    "report": [REPORTS / name for name in ("report.html", "importance.csv", "figures", "tables")],
+    "leakage": [LEAKAGE],
+}
+SUMMARY = REPORTS / "summary.json"  # an output too, but one that git keeps and changes
 
 RESOURCES = Path(__file__).parents[1] / "resources"

@@ -10,9 +10,14 @@ def init(
     git: Annotated[bool, typer.Option(help="Make it a git repository too.")] = True,
 ) -> None:
     """Make a DVC project for your own experiments."""
-    from asdcli.project.scaffold import create
+    from asdcli.project import outputs, privacy, scaffold
 
-    create(folder, git)
+    scaffold.create(folder, git)
+    if hidden := privacy.hide_present_data(folder):
+        print(
+            "Git will ignore these, since they may hold subjects' data. To commit one, take it out "
+            f"of .git/info/exclude:{outputs.listed(hidden)}"
+        )
     print(
         f"Made a project in {folder}. It runs on simulated data until params.yaml says otherwise:"
     )

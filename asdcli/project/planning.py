@@ -55,8 +55,8 @@ class Plan:
         return cls(Params.model_construct(**sections), parsed, fingerprint.digest(content))
 
 
-def write_plans(params: Params, outside_inputs: str) -> None:
-    """`outside_inputs` is a hash of the data files that DVC doesn't watch."""
+def write_plans(params: Params, unwatched: dict[str, str | None]) -> None:
+    """`unwatched` is the state of the inputs that DVC doesn't watch, by stage."""
     resolved = {name: recipes.resolve(params, name) for name in params.recipes}
     chosen = {name: resolved[name] for name in params.models}
     values = params.model_dump(mode="json")
@@ -70,7 +70,7 @@ def write_plans(params: Params, outside_inputs: str) -> None:
                 "params": {section: values[section] for section in sections},
                 "recipes": [[key, recipe.to_dict()] for key, recipe in used.items()],
                 "code": fingerprint.code(f"asdcli.stages.{stage}", *modules),
-                "inputs": outside_inputs if stage == "ingest" else None,
+                "inputs": unwatched.get(stage),
             }
             if stage in ("train", "leakage") and any(r.classifier.takes_gpu for r in used.values()):
                 content["device"] = params.compute.device  # a GPU rounds differently
@@ -78,7 +78,7 @@ def write_plans(params: Params, outside_inputs: str) -> None:
 
 
 def modules_of(recipe: Recipe) -> list[str]:
-    return [type(method).__module__ for method in (*recipe.steps, recipe.classifier)]
+    return [type(part).__module__ for part in (recipe, *recipe.steps, recipe.classifier)]
 
 
 def _as_seen_by(stage: str, recipe: Recipe) -> Recipe:
@@ -95,14 +95,11 @@ def _as_seen_by(stage: str, recipe: Recipe) -> Recipe:
         if "." in key or key in recipe.classifier.graph_settings
     }
     if stage != "select":
-        names = [step.name for step in recipe.steps]
-        upto = (
-            0
-            if stage == "connectivity" or "harmonize" not in names
-            else names.index("harmonize") + 1
-        )
+        # `harmonize` and `confounds` go as far as the first step that corrects for the site.
+        ends = (n for n, step in enumerate(recipe.steps, start=1) if "site" in step.phenotypes)
+        upto = 0 if stage == "connectivity" else next(ends, 0)
         written["steps"] = written["steps"][:upto]
-        kept = ["", *names[:upto]]
+        kept = ["", *(step.name for step in recipe.steps[:upto])]
         written["grid"] = {k: v for k, v in written["grid"].items() if k.rpartition(".")[0] in kept}
     return recipes.parse(written, stage)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from asdcli._util import layout
 from asdcli.errors import InputError
+from asdcli.project import outputs
 
 # Each file of a project, and its name in a wheel. `pyproject.toml` packs the same list.
 FILES = {
@@ -34,6 +35,14 @@ def create(folder: Path, git: bool) -> None:
     """
     if taken := [name for name in FILES if os.path.lexists(folder / name)]:
         raise InputError(f"{folder} already has {', '.join(taken)}; choose another folder")
+    # `dvc exp run` can delete an output before any stage has had a look at it.
+    places = [*outputs.of(layout.OUTPUTS, [""]), layout.SUMMARY, layout.CHECKPOINTS]
+    places += [layout.LOCKBOX, Path("dvc.lock")]
+    if occupied := [path for _, path in outputs.files_in(folder / place for place in places)]:
+        raise InputError(
+            "a run would delete or overwrite these files. Move them, or choose another folder:"
+            + outputs.listed(occupied)
+        )
     if git and not shutil.which("git"):
         raise InputError("git is not installed; install it, or make the project with --no-git")
     folder.mkdir(parents=True, exist_ok=True)

@@ -4,14 +4,19 @@ import importlib
 import sys
 
 from asdcli.errors import reported
+from asdcli.project import outputs
+from asdcli.project.planning import Plan
+
+
+def run_stage(name: str, recipe: str | None = None) -> None:
+    stage = importlib.import_module(f"asdcli.stages.{name}")
+    if name == "plan":
+        stage.run()
+    else:
+        with outputs.recorded(name, recipe):
+            stage.run(Plan.load(name, recipe))
+
 
 if __name__ == "__main__":
     with reported():
-        from asdcli.project.planning import Plan
-
-        name, *recipe = sys.argv[1:]
-        stage = importlib.import_module(f"asdcli.stages.{name}")
-        if name == "plan":
-            stage.run()
-        else:
-            stage.run(Plan.load(name, *recipe))
+        run_stage(*sys.argv[1:])

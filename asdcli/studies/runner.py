@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from asdcli import params
 from asdcli._util import layout
-from asdcli._util.files import replacing
+from asdcli._util.files import claim, replacing
 from asdcli.errors import InputError
 from asdcli.inputs.subjects import find_subjects
 from asdcli.model import recipes
@@ -70,8 +70,7 @@ def create_run(own: Params, changes: Settings, stages: Settings, folder: Path) -
     }
     checked = params.checked(Params, settings)
 
-    if not (folder / "dvc.lock").exists():  # nothing has run there, so nothing is lost
-        shutil.rmtree(folder, ignore_errors=True)
+    if not (folder / ".dvc/config").exists():
         scaffold.create(folder, git=False)
     pipeline = params.read_yaml(scaffold.template("dvc.yaml"))
     pipeline["stages"] |= stages
@@ -118,7 +117,11 @@ def _reproduce(project: Path, targets: list[str]) -> None:
 
 
 def _publish(report: Path, folder: Path) -> Path:
-    for source in (path for pattern in PUBLISHED for path in report.glob(pattern)):
-        with replacing(folder / source.relative_to(report)) as partial:
-            shutil.copyfile(source, partial)
+    if folder.resolve() != report.resolve():
+        found = (path for pattern in PUBLISHED for path in report.glob(pattern))
+        names = [path.relative_to(report).as_posix() for path in found]
+        claim(folder, names)
+        for name in names:
+            with replacing(folder / name) as partial:
+                shutil.copyfile(report / name, partial)
     return folder / "report.html"

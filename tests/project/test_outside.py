@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import zipfile
@@ -12,6 +11,7 @@ import pandas as pd
 import pytest
 
 from asdcli.project import scaffold
+from tests import projects
 from tests.conftest import ROOT
 
 ASDCLI = (sys.executable, "-c", "from asdcli.cli import main; main()")
@@ -59,26 +59,23 @@ def test_init_never_overwrites(cli):
 
 def test_a_new_project_trains_and_shares_its_model(cli, tmp_path, monkeypatch):
     assert cli("init", "project").status == 0
-    settings = Path("project/params.yaml")
-    text = settings.read_text()
-    for old, new in [
-        (r"models: \[.*", "models: [multiview]"),
-        (r"subjects: \d+", "subjects: 40"),
-        (r"    cc200: null\n", ""),
-        (r" share: 0.0", " share: 0.3"),
-        (r" folds: \d+", " folds: 2"),
-        (r"steps: \[harmonize, normalize\]", "steps: [normalize]"),
-        (r"workers: null", "workers: 1"),
-    ]:
-        text = re.sub(old, new, text, count=1)
-    settings.write_text(text)
+    changes = {
+        "models": ["multiview"],
+        "data.simulated.subjects": 40,
+        "data.atlases": {"ho": None},
+        "split.lockbox.share": 0.3,
+        "split.folds": 2,
+        "recipes.multiview.steps": ["normalize"],
+        "compute.workers": 1,
+    }
+    projects.change(Path("project"), changes)
     run("project", "dvc", "remote", "add", "--default", "store", tmp_path / "remote")
     run("project", "dvc", "repro", "train@multiview")
     run("project", "dvc", "push", "models/latest/multiview")
     run("project", "git", "add", ".")
     run("project", *COMMIT)
     tracked = set(run("project", "git", "ls-files").split())
-    assert tracked == {*scaffold.FILES, "dvc.lock"}
+    assert tracked - {"lockbox.json"} == {*scaffold.FILES, "dvc.lock"}
     run(".", "git", "clone", "project", "clone")
     run("clone", "dvc", "pull", "models/latest/multiview")
 

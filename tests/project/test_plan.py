@@ -1,7 +1,10 @@
 """A stage reruns exactly when its plan changes, so these compare plans."""
 
+import ast
 import contextlib
+import os
 import shutil
+from importlib import metadata
 
 import pytest
 
@@ -55,45 +58,86 @@ def test_a_setting_reaches_only_the_stages_that_use_it(tmp_path, changes, touche
     assert differing(before, plans(tmp_path)) == touched
 
 
-def test_a_code_change_reaches_the_stages_that_run_it(tmp_path):
-    projects.create(tmp_path, {"models": MODELS})
-    shutil.copytree(projects.ROOT / "asdcli", tmp_path / "asdcli")
+def test_a_code_change_reaches_only_the_stages_that_run_it(tmp_path):
+    steps = ["harmonize", {"pca": {"components": 5}}]
+    projects.create(tmp_path, {"models": [*MODELS, "mlp"], "recipes.mlp.steps": steps})
+    package = shutil.copytree(projects.ROOT / "asdcli", tmp_path / "asdcli")
 
-    def after_editing(name):
+    def after(edit, *paths):
         before = read_plans(tmp_path)
-        with (tmp_path / "asdcli" / name).open("a") as file:
-            file.write("\n")
+        for path in paths:
+            path.write_text(edit(path.read_text("utf-8")), "utf-8")
         projects.shell(tmp_path, "python -m asdcli.stages plan")
-        return {
-            name for name, content in read_plans(tmp_path).items() if content != before.get(name)
-        }
+        return {name for name, plan in read_plans(tmp_path).items() if plan != before.get(name)}
 
-    after_editing("cli/study.py")
-    assert after_editing("cli/study.py") == set()
+    def after_editing(*names):
+        return after(lambda text: f"{text}\nEDITED = 1\n", *(package / name for name in names))
+
+    def restyled(text):
+        return f'"""Other words."""\n# A comment\n{ast.unparse(ast.parse(text))}'
+
+    after_editing()
+    assert after(restyled, *package.glob("steps/*.py"), package / "stages/train.py") == set()
+    assert after_editing("cli/study.py", "params.py") == set()
     assert after_editing("report/templates/report.css") == {"report"}
-    assert after_editing("inputs/series.py") & {"ingest", "split"} == {"ingest"}
-    assert after_editing("steps/rfe.py") & {"select", "harmonize"} == {"select"}
-    assert "ingest" in after_editing("atlases/data/ho.csv")
-    touched = after_editing("classifiers/networks/fusion.py")
+    assert after_editing("inputs/sources/simulated.py") & {"ingest", "split"} == {"ingest"}
+    assert after_editing("steps/pca.py") - {"report", "leakage"} == {"select", *both("mlp")}
+    assert "ingest" in after_editing(next(package.glob("atlases/data/*.csv")))
+    touched = after_editing("classifiers/gnn.py")
     assert {name for name in touched if name.startswith("train")} == {"train/rfe_gnn"}
+
+
+def test_an_upgrade_of_a_library_or_of_one_that_it_needs_is_a_code_change(tmp_path):
+    project = projects.create(tmp_path / "project", {"models": MODELS})
+
+    def after_installing(name):
+        before = plans(project)
+        (home := tmp_path / name / f"{name}-99.dist-info").mkdir(parents=True)
+        (home / "METADATA").write_text(f"Name: {name}\nVersion: 99\n")
+        path = os.pathsep.join([str(home.parent), str(projects.ROOT)])
+        projects.shell(project, "python -m asdcli.stages plan", PYTHONPATH=path)
+        return differing(before, read_plans(project))
+
+    assert after_installing("charset_normalizer") >= {"ingest"}
+    touched = after_installing("neuroCombat")  # which only neuroHarmonize imports
+    assert "harmonize" in touched and "ingest" not in touched
+
+
+def test_libraries_go_by_their_distributions_names():
+    found = fingerprint.versions("asdcli.classifiers.gnn", "asdcli.steps.rfe")
+    assert {"torch", "torch-geometric", "numpy", "scikit-learn"} <= set(found)
+    assert found == {name: metadata.version(name) for name in found}
+    assert "torch" not in fingerprint.versions("asdcli.stages.train", "asdcli.classifiers.ridge")
+
+
+@pytest.mark.parametrize("path", ["data/cohort", "studies/cohort", "../cohort", "."])
+def test_a_cohort_is_watched_wherever_it_lies(tmp_path, path):
+    project = projects.create(tmp_path / "project", {"data.source": "folder", "data.path": path})
+    scan = projects.write_cohort(project / path)
+    before = plans(project)
+    assert differing(before, plans(project)) == set()
+    scan.write_text(scan.read_text().replace("1", "2"))
+    assert differing(before, plans(project)) == {"ingest"}
 
 
 def test_a_scan_behind_a_linked_folder_is_watched(tmp_path):
     project = projects.create(tmp_path / "project", {"data.source": "folder"})
-    (scan := tmp_path / "elsewhere/a.1D").parent.mkdir()
+    scan = projects.write_cohort(tmp_path / "elsewhere")
+    (scan.parent / "participants.csv").rename(project / "data/cohort/participants.csv")
     (project / "data/cohort/series").symlink_to(scan.parent)
-    scan.write_text("1")
     before = plans(project)
-    assert differing(before, plans(project)) == set()
     scan.write_text("12")
     assert differing(before, plans(project)) == {"ingest"}
 
 
-def test_a_library_upgrade_is_a_code_change():
-    assert {"torch", "torch_geometric", "numpy"} <= set(
-        fingerprint.versions("asdcli.classifiers.gnn")
-    )
-    assert "torch" not in fingerprint.versions("asdcli.stages.train", "asdcli.classifiers.ridge")
+def test_the_lockbox_members_reach_the_split(tmp_path):
+    before = plans(projects.create(tmp_path))
+    (tmp_path / "lockbox.json").write_text("{}")
+    assert differing(before, plans(tmp_path)) == {"split"}
+
+
+def test_the_default_plan_is_the_same_in_any_folder(tmp_path):
+    assert plans(projects.create(tmp_path / "here")) == plans(projects.create(tmp_path / "there"))
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ EXPLAINED = ["importance", "importance_se", "pattern", "sign_agreement"]
 def settings(models, **split):
     """The default parameters. A name that is no recipe becomes a copy of `linear_svm`."""
     given = read_yaml(ROOT / "params.yaml")
-    given["recipes"] = dict.fromkeys(models, given["recipes"]["linear_svm"]) | given["recipes"]
+    built_in = Params().recipes
+    given["recipes"] = dict.fromkeys(models, built_in["linear_svm"]) | built_in
     given["split"] |= split
     return checked(Params, given | {"models": models})
 
