@@ -1,5 +1,7 @@
 """The Typer commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+from typing import Annotated
+
 import typer
 
 from asdcli.cli.check import check
@@ -9,6 +11,7 @@ from asdcli.cli.init import init
 from asdcli.cli.lockbox import lockbox
 from asdcli.cli.predict import predict
 from asdcli.cli.study import study
+from asdcli.cli.upgrade import upgrade
 from asdcli.errors import reported
 
 app = typer.Typer(
@@ -24,6 +27,25 @@ app.command()(check)
 app.command()(extract)
 app.command()(lockbox)
 app.command()(study)
+app.command()(upgrade)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"asdcli {version('asdcli')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
