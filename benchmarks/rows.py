@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asdcli.classifiers.networks.training import has_bfloat16
+from asdcli.classifiers.networks.device import has_bfloat16
 from benchmarks import end_to_end, gnn, importance, rfe, tangent
 from benchmarks.timing import Comparison
 from benchmarks.workload import Workload

@@ -13,7 +13,17 @@ from asdcli.importance.shuffling import Shuffler
 from asdcli.steps.rfe import Rfe
 from asdcli.steps.tangent import Tangent
 from benchmarks import __main__ as command
-from benchmarks import commands, gnn, importance, projects, stages, tangent, timing, workload
+from benchmarks import (
+    by_hand,
+    commands,
+    gnn,
+    importance,
+    projects,
+    stages,
+    tangent,
+    timing,
+    workload,
+)
 
 SMALL = {
     "data.simulated.subjects": 40,
@@ -74,6 +84,15 @@ def test_the_command_prints_json_or_markdown_and_fails_on_a_difference(small, mo
         run(False, "rfe")
     with pytest.raises(InputError, match="did you mean 'tangent'"):
         run(True, "tangnet")
+
+
+def test_each_hand_written_part_can_be_swapped_and_timed(monkeypatch, capsys):
+    sizes = {"SUBJECTS": 8, "REGIONS": 20, "EDGES": 12, "TURNS": 2, "SHUFFLED_EDGES": 4}
+    for name, size in sizes.items():
+        monkeypatch.setattr(by_hand, name, size)
+    monkeypatch.setattr(sys, "argv", ["by_hand"])
+    by_hand.main()
+    assert capsys.readouterr().out.count("| `") == len(by_hand.ROWS) - 1
 
 
 def test_the_timed_image_is_one_that_extract_takes(tmp_path):

@@ -2,7 +2,7 @@
 
 So a subject's masks are worked out over its candidates, the features nearest to being picked. The
 few shuffles that would let in another go through the whole network. Tensors are subjects by units
-by shuffles, so that even the narrow layers vectorize.
+by shuffles, so that even the narrow layers vectorize. See `benchmarks.by_hand tabnet_importance`.
 """
 
 from typing import Any, NamedTuple, cast

@@ -14,6 +14,7 @@ from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gat import Gat
 from asdcli.classifiers.gnn import Gnn
 from asdcli.classifiers.networks.attention import GraphAttention
+from asdcli.classifiers.networks.device import chosen_device
 from asdcli.classifiers.networks.fusion import PhenotypeFusion
 from asdcli.classifiers.networks.graph_conv import GraphConv
 from asdcli.classifiers.networks.node_features import NodeFeatures
@@ -21,6 +22,7 @@ from asdcli.classifiers.networks.normalized_max import normalized_max
 from asdcli.classifiers.networks.rows import Rows
 from asdcli.classifiers.networks.tabnet import TabNet, sparsemax
 from asdcli.classifiers.region_gnn import RegionGnn
+from asdcli.errors import InputError
 from benchmarks import stock_network
 
 
@@ -154,6 +156,21 @@ def test_a_graph_network_leaves_no_tensor_behind_on_another_device(classifier):
     tensors = network.expand(*(torch.tensor(a, device="meta") for a in classifier.arrays(inputs)))
     network.loss(tensors, torch.tensor(cases, device="meta").float()).backward()
     assert {weight.grad.device.type for weight in network.parameters()} == {"meta"}
+
+
+def test_auto_falls_back_to_the_processor_where_the_gpu_is_unusable(monkeypatch):
+    def ones(*shape, **options):
+        if options.get("device") == "cuda":
+            raise RuntimeError("CUDA error: no kernel image is available\nmore detail")
+        return torch.zeros(*shape, **options) + 1
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", ones)
+    assert chosen_device("auto").type == "cpu"
+    with pytest.raises(InputError, match=r"no kernel image is available\). Set it to cpu"):
+        chosen_device("cuda")
+    monkeypatch.setattr(torch, "ones", lambda *shape, device: torch.zeros(shape))
+    assert chosen_device("auto").type == "cuda"
 
 
 def test_training_equals_torchs_adam_and_step_schedule():

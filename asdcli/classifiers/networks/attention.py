@@ -9,13 +9,14 @@ class GraphAttention(DenseGATConv):
 
     On either side of the ReLU's kink exp(tᵢ + sⱼ) is a factor of i times a factor of j. So each
     side is a product with a 0/1 mask, and no gradient passes through a nodes-by-nodes matrix.
+    See `benchmarks.by_hand attention`.
     """
-
-    def projection(self) -> Tensor:
-        return self.lin.weight.T
 
     def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
         return self.propagate(nodes @ self.projection(), adjacency)
+
+    def projection(self) -> Tensor:
+        return self.lin.weight.T
 
     def propagate(self, projected: Tensor, adjacency: Tensor) -> Tensor:
         values, slope = projected.contiguous(), self.negative_slope

@@ -6,36 +6,32 @@ from torch_geometric.nn import DenseGraphConv
 
 
 class GraphConv(DenseGraphConv):
-    """hᵢ = W₁xᵢ + Σⱼ aᵢⱼW₂xⱼ + b, on an undirected graph."""
+    """hᵢ = W₁xᵢ + Σⱼ aᵢⱼW₂xⱼ + b, on an undirected graph.
 
-    def projection(self) -> Tensor:
-        return torch.cat([self.lin_root.weight, self.lin_rel.weight]).T
-
-    def propagate(self, projected: Tensor, adjacency: Tensor) -> Tensor:
-        if self.training:
-            return _InTraining.apply(projected, adjacency, self.lin_rel.bias)
-        own, sent = projected.chunk(2, dim=2)
-        return (adjacency @ sent).add_(own).add_(self.lin_rel.bias)
+    Projecting comes first, since it narrows the nodes ahead of the costly sum.
+    """
 
     def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
         return self.propagate(nodes @ self.projection(), adjacency)
 
+    def projection(self) -> Tensor:
+        """W₁ and W₂, side by side."""
+        return torch.cat([self.lin_root.weight, self.lin_rel.weight]).T
 
-class _InTraining(torch.autograd.Function):
-    """The adjacency is symmetric, so the gradient needs no transposed copy of it."""
-
-    @staticmethod
-    def forward(context: Any, projected: Tensor, adjacency: Tensor, bias: Tensor) -> Tensor:
-        context.adjacency, context.layout = adjacency, (projected.shape, projected.stride())
+    def propagate(self, projected: Tensor, adjacency: Tensor) -> Tensor:
         own, sent = projected.chunk(2, dim=2)
-        output = torch.add(own, bias.to(own.dtype), out=own.new_empty(own.shape))
-        return output.baddbmm_(adjacency, sent)
+        received = SymmetricProduct.apply(adjacency, sent)
+        return received.add_(own).add_(self.lin_rel.bias.to(own.dtype))
+
+
+class SymmetricProduct(torch.autograd.Function):
+    """A @ x, whose gradient needs no transposed copy of A. See `benchmarks.by_hand symmetric`."""
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, Tensor]:
-        (gradient,) = gradients
-        output = gradient.new_empty_strided(*context.layout)
-        own, sent = output.chunk(2, dim=2)
-        own.copy_(gradient)
-        sent.copy_(context.adjacency @ gradient)
-        return output, None, gradient.sum(dim=(0, 1))
+    def forward(context: Any, matrices: Tensor, factor: Tensor) -> Tensor:
+        context.matrices = matrices
+        return matrices @ factor
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
+        return None, context.matrices @ gradients[0]

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 
 def normalized_max(nodes: Tensor, norm: nn.Module) -> Tensor:
+    """g = maxᵢ BatchNorm(hᵢ)."""
     if norm.training:
         return _InTraining.apply(nodes, norm.weight, norm.bias, norm)
     return _max_pool(norm(nodes.flatten(0, 1)).view_as(nodes))[0].float()
@@ -15,7 +16,8 @@ def normalized_max(nodes: Tensor, norm: nn.Module) -> Tensor:
 class _InTraining(torch.autograd.Function):
     """The nodes that aren't picked count only through the batch's mean and variance.
 
-    So their gradient is an affine function of their values, one for each channel.
+    So their gradient is an affine function of their values, one for each channel. See
+    `benchmarks.by_hand normalized_max`.
     """
 
     @staticmethod

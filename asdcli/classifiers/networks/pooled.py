@@ -14,7 +14,7 @@ Layer = GraphConv | GraphAttention
 
 
 class PooledGraphNetwork(Network):
-    """Two graph layers with batch normalization, max pooling, fusion, and two dense layers."""
+    """h = ReLU(BatchNorm(layer(x))) twice, g = maxᵢ hᵢ, then fusion and two dense layers."""
 
     def __init__(
         self,
@@ -42,20 +42,21 @@ class PooledGraphNetwork(Network):
         adjacency = self.weights(graph.abs()) if graph.numel() else graph
         return self.features(edges), adjacency, phenotypes
 
+    def forward(self, nodes: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
+        return self.decide(self.embed(nodes, adjacency, phenotypes))
+
     def embed(self, nodes: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
         projected = self.features.project(nodes, self.first.projection())
         return self.embed_projected(projected, adjacency, phenotypes)
 
     def embed_projected(self, projected: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
+        """From the first product on, which importance works out in its own way."""
         nodes = self.first.propagate(projected, adjacency)
         nodes = self.norms[0](nodes.flatten(0, 1)).relu_().view_as(nodes)
         # The ReLU commutes with the maximum, and is far cheaper after it.
         graph = normalized_max(self.second(nodes, adjacency), self.norms[1]).relu()
         with torch.autocast("cpu", enabled=False):
             return self.fusion(graph, phenotypes.float()) if self.fusion else graph
-
-    def forward(self, nodes: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
-        return self.decide(self.embed(nodes, adjacency, phenotypes))
 
     def decide(self, embedding: Tensor) -> Tensor:
         with torch.autocast("cpu", enabled=False):

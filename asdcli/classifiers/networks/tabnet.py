@@ -38,7 +38,8 @@ class TabNet(Network):
     def _decide(self, table: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The library's forward pass, less a product with a features-by-features identity.
 
-        A mask is nearly all zeros, so it is held as its largest values and their places.
+        A mask is nearly all zeros, so it is held as its largest values and their places. See
+        `benchmarks.by_hand tabnet`.
         """
         encoder = self.tabnet.encoder
         table = encoder.initial_bn(table)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
-from torch.optim.adam import adam
 
 from asdcli.arrays import Array, State
+from asdcli.classifiers.networks.adam import FlatAdam
 from asdcli.classifiers.networks.base import SCORING_BATCH, Network
+from asdcli.classifiers.networks.device import chosen_device, has_bfloat16
 from asdcli.errors import InputError
 
 
@@ -36,12 +36,12 @@ def train(
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)  # weight decay makes denormals, which are very slow
     shuffler = torch.Generator().manual_seed(seed)
-    place = _device(device)
+    place = chosen_device(device)
     reduced = bfloat16 and place.type == "cpu" and has_bfloat16()
     network = build().to(place)
     tensors = _expanded(network, arrays, place, torch.bfloat16 if reduced else torch.float32)
     targets = torch.tensor(cases, dtype=torch.float32, device=place)
-    optimizer = _Adam(list(network.parameters()), schedule.weight_decay)
+    optimizer = FlatAdam(list(network.parameters()), schedule.weight_decay)
     batches = min(-(-len(targets) // schedule.batch_size), len(targets) // 2)
     # Reused, so that a batch stays in the processor's cache.
     buffers = [torch.empty_like(tensor[: -(-len(targets) // batches)]) for tensor in tensors]
@@ -66,50 +66,6 @@ def train(
             yield network.state() | {"loss": np.array(losses)}
     finally:
         torch.set_flush_denormal(False)
-
-
-def has_bfloat16() -> bool:
-    return bool(torch.cpu._is_avx512_bf16_supported())
-
-
-class _Adam:
-    """Torch's fused Adam on all the weights as one vector.
-
-    Its `Optimizer` class imports for two seconds on first use, and pays for each small tensor.
-    """
-
-    def __init__(self, weights: list[torch.nn.Parameter], weight_decay: float) -> None:
-        self.weights, self.weight_decay = weights, weight_decay
-        self.vector = parameters_to_vector(weights).detach()
-        vector_to_parameters(self.vector, weights)  # each is now a view of the vector
-        self.mean, self.square = torch.zeros_like(self.vector), torch.zeros_like(self.vector)
-        self.steps = self.vector.new_zeros(())
-
-    def step(self, loss: Tensor, rate: float) -> None:
-        gradients = torch.autograd.grad(loss, self.weights, materialize_grads=True)
-        adam(
-            [self.vector],
-            [torch.cat([gradient.flatten() for gradient in gradients])],
-            [self.mean],
-            [self.square],
-            [],
-            [self.steps],
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
-            lr=rate,
-            weight_decay=self.weight_decay,
-            eps=1e-8,
-            maximize=False,
-        )
-
-
-def _device(name: str) -> torch.device:
-    available = torch.cuda.is_available()
-    if name == "cuda" and not available:
-        raise InputError("compute.device is cuda, but torch finds no GPU")
-    return torch.device("cuda" if name != "cpu" and available else "cpu")
 
 
 @torch.no_grad()
