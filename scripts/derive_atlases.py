@@ -1,9 +1,10 @@
 """Derive the catalogue's region tables and overlaps from the atlases' own images and tables.
 
-    python scripts/derive_atlases.py ATLASES CONN_NAMES
+    python scripts/derive_atlases.py ATLASES CONN_NAMES SERIES
 
-docs/atlases.md says where the files in the folder ATLASES, and CONN's atlas.txt, come from. The
-tables of cc200 and ho stay as they are, because bundles hold copies of them.
+docs/atlases.md says where the files in the folder ATLASES, and CONN's atlas.txt, come from. SERIES
+holds ABIDE I's *_rois_ho.1D files. The tables of cc200 and ho stay as they are, because bundles
+hold copies of them.
 """
 
 import re
@@ -17,6 +18,7 @@ import pandas as pd
 from scipy import sparse
 
 from asdcli.atlases.catalogue import BUILT_IN, DATA, NAMES, SCHAEFER_SIZES, region_table
+from asdcli.atlases.edges import to_edges
 from asdcli.atlases.masks import (
     ORIGIN,
     SHAPE,
@@ -28,6 +30,7 @@ from asdcli.atlases.masks import (
     shared_volume,
 )
 from asdcli.atlases.overlap import OVERLAPS, TARGETS
+from asdcli.atlases.patterns import TYPICAL_HO, connectome, direct
 
 COLUMNS = ["label", "name", "hemisphere", "x", "y", "z", "voxels", "yeo7", "mesulam"]
 YEO = {
@@ -227,7 +230,13 @@ def sources(folder, conn_names):
     return found
 
 
-def main(folder, conn_names):
+def typical_ho(folder):
+    each = [to_edges(direct(connectome(np.loadtxt(path)))) for path in folder.glob("*_rois_ho.1D")]
+    return np.ma.masked_equal(each, 0).mean(axis=0).filled(0).astype(np.float16)
+
+
+def main(folder, conn_names, series):
+    np.save(TYPICAL_HO, typical_ho(Path(series)))
     found, overlaps = sources(Path(folder), Path(conn_names)), {}
     for name in NAMES:
         table = found[name].table

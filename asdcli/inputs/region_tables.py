@@ -14,7 +14,7 @@ from asdcli.errors import InputError
 from asdcli.inputs.formats import text
 from asdcli.inputs.formats.sheets import read_sheet
 from asdcli.inputs.formats.text import naming
-from asdcli.inputs.regions import plain_label
+from asdcli.inputs.labels import plain_label, plain_labels
 
 IMAGE = re.compile(r"\.(?:nii|nii\.gz|mgz|img)$", re.IGNORECASE)
 SAME_PLACE = 6  # millimetres between centres, which templates and resolutions can account for
@@ -49,7 +49,7 @@ def read_image(name: str, path: Path) -> Atlas:
         return listed
     if (table := path.with_name(IMAGE.sub(".tsv", path.name))).is_file():
         given = _region_cells(table).set_index("label")
-        given = given.set_axis(given.index.map(plain_label)).reindex(found.labels)
+        given = given.set_axis(list(plain_labels(tuple(given.index)))).reindex(found.labels)
         regions = given.reset_index(drop=True).combine_first(regions)
     return Atlas.of(name, regions)
 

@@ -1,152 +1,156 @@
-"""Which way a grid lies, and which of an atlas's regions each of its columns is."""
+"""Which of an atlas's regions each column of a grid is, going by its labels or its width."""
 
-import re
-from collections.abc import Sequence
+from collections import Counter
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import lru_cache
 
 import numpy as np
 
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.catalogue import BUILT_IN, built_in
-from asdcli.errors import InputError
-from asdcli.inputs.formats.grid import Grid
+from asdcli.atlases.catalogue import NAMES, built_in, region_table
+from asdcli.atlases.spellings import listed_as, listing_of, order_in
+from asdcli.inputs.formats.base import Grid
+from asdcli.inputs.labels import BACKGROUND, Header, by_atlas_file, is_counter, plain_labels
 
 OFTEN_ABSENT = {"ho": "3455"}  # two unnamed voxels, which most pipelines leave out
-BACKGROUND = ("0", "background")
-NUMBERED = re.compile(r"(?:[^\W\d]*|unnamed:)[ _.-]?0*(\d+)(?:\.0+)?")  # 7, ROI_007, Mean_7, V7
 LEAST_LABELLED = 0.5  # of an atlas's regions, for a header to count as that atlas's
-BASELINES = 20  # variance between regions' means, over the variance within regions
-GLOBAL_SIGNAL = 0.1
-DEMEANED = 0.003
-CLEARLY_SMOOTHER = 0.3  # neighbouring Harvard-Oxford regions can beat time points by nearly this
+PASSED_OVER = -1
+
+# DPARSF's default list: AAL, Harvard-Oxford, CC200, Zalesky's 980, Dosenbach's 160 and then, as
+# releases added them, the global signal, Power's 264, Schaefer's 400 and Tian's 54.
+DPARSF_STARTS = {"aal": 0, "ho": 116, "cc200": 228, "schaefer400": 1833}
+DPARSF_WIDTHS = (1568, 1569, 1833, 2233, 2287)
+DPARSF_SHORTENED = (228, 428, 1408)
+# Its Harvard-Oxford has the cortex first, left before right, then the brain stem's two halves.
+DPARSF_HO = (
+    *(100 * area + side for area in range(1, 49) for side in (2, 1)),
+    *(0, 0, 10, 49, 11, 50, 12, 51, 13, 52, 17, 53, 18, 54, 26, 58),
+)
+HALFPIPE_WIDTH = 434  # Schaefer's 400, then 34 subcortical and cerebellar regions
 
 
-@lru_cache(maxsize=2**14)
-def plain_label(label: str) -> str:
-    label = label.lstrip("#'").strip().casefold()
-    numbered = NUMBERED.fullmatch(label)
-    return numbered[1] if numbered else label
+class Evidence(Enum):
+    LABELS = auto()  # that are this atlas's alone
+    NUMBERS = auto()  # that count its regions, as they would another atlas's
+    WIDTH = auto()
+    ONE_SHORT = auto()  # a width that lacks one region, taken to be the one OFTEN_ABSENT
+    PART_OF_DPARSF = auto()  # a width that some of DPARSF's atlases have together
 
 
-def is_counter(labels: list[str]) -> bool:
-    """Evenly spaced numbers only count columns or seconds; they name no atlas."""
-    try:
-        steps = np.diff([float(plain_label(label)) for label in labels])
-    except ValueError:
-        return False
-    return bool(len(steps) and steps.min() > 0 and steps.max() < 1.2 * steps.min())
+@dataclass(frozen=True, eq=False)
+class Fit:
+    places: Array  # each column's among the atlas's regions, or PASSED_OVER
+    evidence: Evidence
+    order: int | None = None  # Schaefer's, where the header or the layout states it
+
+    @property
+    def regions(self) -> int:
+        return int((self.places != PASSED_OVER).sum())
 
 
-@lru_cache(maxsize=32)
-def _lookup(atlas: Atlas) -> dict[str, int]:
-    names = [plain_label(name) for name in atlas.regions["name"]]
-    unique = {name: place for place, name in enumerate(names) if names.count(name) == 1}
-    full = {plain_label(name): place for place, name in enumerate(atlas.names)}
-    return unique | full | {plain_label(label): at for at, label in enumerate(atlas.labels)}
+def fit_of(atlas: Atlas, grid: Grid) -> Fit | None:
+    """None if an upright grid's columns can't be this atlas's regions."""
+    if grid.columns is None:
+        return fit_by_width(atlas, grid.values.shape[1])
+    return _fit_header(atlas, tuple(grid.columns))
 
 
-def _by_label(labels: list[str] | None, atlas: Atlas) -> Array | None:
-    if labels is None:
-        return None
-    known = dict.fromkeys(BACKGROUND, -1) | _lookup(atlas)
-    places = [known.get(plain_label(label)) for label in labels]
+@lru_cache(maxsize=256)
+def _fit_header(atlas: Atlas, header: Header) -> Fit | None:
+    if fit := fit_by_label(atlas, header):
+        return None if _is_anothers(atlas, header, fit) else fit
+    if is_counter(header, in_any_order=True):
+        ranks = np.argsort(np.argsort([float(label) for label in plain_labels(header)]))
+        fit = fit_by_width(atlas, len(header))
+        return fit and replace(fit, places=fit.places[ranks])
+    return _fit_one_file(atlas, header)
+
+
+@lru_cache(maxsize=256)
+def fit_by_label(atlas: Atlas, header: Header) -> Fit | None:
+    labels, known = plain_labels(header), _lookup(atlas)
+    places = [known.get(label) for label in labels]
     if None in places or len(set(places)) < len(places):
         return None
-    named = sum(place != -1 for place in places)
-    counts_from_0 = sorted(map(plain_label, labels)) == sorted(map(str, range(len(labels))))
-    if named < atlas.size and (counts_from_0 or is_counter(labels)):
+    are_numbers = all(label.isdigit() or label in BACKGROUND for label in labels)
+    is_numbered = are_numbers and is_counter(tuple(atlas.labels))
+    fit = Fit(np.array(places), Evidence.NUMBERS if is_numbered else Evidence.LABELS)
+    if fit.regions < atlas.size and is_counter(header, in_any_order=True):
         return None
-    return np.array(places) if named >= LEAST_LABELLED * atlas.size else None
+    return fit if fit.regions >= LEAST_LABELLED * atlas.size else None
 
 
-def _by_position(width: int, atlas: Atlas) -> Array | None:
+def _is_anothers(atlas: Atlas, header: Header, fit: Fit) -> bool:
+    """Schaefer's 100 names are nearly all among his 200, and all among 4S's, for other regions."""
+    if atlas.size - fit.regions <= 1 or not listing_of(atlas):
+        return False
+    smaller = [other for other in map(built_in, NAMES) if fit.regions <= other.size < atlas.size]
+    return any(fit_by_label(other, header) for other in smaller)
+
+
+def _fit_one_file(atlas: Atlas, header: Header) -> Fit | None:
+    """The columns from one of CONN's atlas files. Tissues, seeds and other atlases are left."""
+    fits = []
+    for file, labels in by_atlas_file(header).items():
+        said, listed = listed_as(file), listed_as(atlas.name)
+        is_named = file.casefold() == atlas.name.casefold() or (said and said == listed)
+        fit = _fit_header(atlas, tuple(labels.values()))
+        if fit and (is_named or not (said and listed)):
+            places = np.full(len(header), PASSED_OVER)
+            places[list(labels)] = fit.places
+            is_told = is_named and not (listed or "").startswith("schaefer")  # its order is not
+            found = Fit(places, Evidence.LABELS if is_told else fit.evidence, order_in(file))
+            if is_named:
+                return found
+            fits.append(found)
+    return fits[0] if len(fits) == 1 else None
+
+
+@lru_cache(maxsize=64)
+def _lookup(atlas: Atlas) -> dict[str, int]:
+    """Places by label, and by any name that only one region has."""
+    columns = [atlas.regions["name"].tolist(), atlas.names.tolist()]
+    named = [(name, at) for names in columns for at, name in enumerate(plain_labels(tuple(names)))]
+    if listed := listing_of(atlas):
+        aliases = region_table(listed).reindex(columns=["aliases"])["aliases"].dropna()
+        named += [(name, at) for at, text in aliases.items() for name in text.lower().split("|")]
+    counts = Counter(name for name, _ in set(named))
+    unique = {name: at for name, at in named if counts[name] == 1}
+    labels = {label: at for at, label in enumerate(plain_labels(tuple(atlas.labels)))}
+    return dict.fromkeys(BACKGROUND, PASSED_OVER) | unique | labels
+
+
+def has_width(atlas: Atlas, width: int) -> bool:
+    """Whether this atlas by itself could have that many columns."""
+    return width == atlas.size or (width == atlas.size - 1 and _often_absent(atlas) is not None)
+
+
+def _often_absent(atlas: Atlas) -> int | None:
+    return _lookup(atlas).get(OFTEN_ABSENT.get(listed_as(atlas.name) or "", "no label"))
+
+
+@lru_cache(maxsize=256)
+def fit_by_width(atlas: Atlas, width: int) -> Fit | None:
+    own = np.arange(atlas.size)
     if width == atlas.size:
-        return np.arange(width)
-    absent = _lookup(atlas).get(OFTEN_ABSENT.get(atlas.name, ""))
-    if width == atlas.size - 1 and absent is not None:
-        return np.delete(np.arange(atlas.size), absent)
-    return None
-
-
-def places_in(atlas: Atlas, grid: Grid) -> Array | None:
-    """Each column's place among the atlas's regions (-1 for background), or None if it misfits."""
-    if (places := _by_label(grid.columns, atlas)) is not None:
-        return places
-    if grid.columns is None or is_counter(grid.columns):
-        return _by_position(grid.values.shape[1], atlas)
-    return None
-
-
-def unpadded(grid: Grid, atlases: Sequence[Atlas]) -> Grid:
-    """A blank last column under no header is a stray separator, or else an empty region."""
-    if not grid.ends_blank:
-        return grid
-    width = grid.values.shape[1]
-    whole, less = (
-        any(_by_position(size, atlas) is not None for atlas in atlases)
-        for size in (width, width - 1)
-    )
-    if whole and less:
-        raise InputError(
-            f"every line ends in a blank, so it may have {width - 1} regions or {width}; "
-            "remove the last separator, or write NaN after it"
-        )
-    return grid if whole else Grid(grid.values[:, :-1], None, grid.rows)
-
-
-def upright(grid: Grid, atlases: Sequence[Atlas]) -> Grid:
-    """Turn a grid so that regions are its columns: by labels, then by size, then by values."""
-    known = [*atlases, *map(built_in, BUILT_IN)]
-    height, width = grid.values.shape
-
-    def fits(size: int) -> bool:
-        return any(_by_position(size, atlas) is not None for atlas in known)
-
-    def are_regions(labels: list[str] | None) -> bool:
-        if labels is None or is_counter(labels):
-            return False
-        are_names = not any(plain_label(label)[:1].isdigit() for label in labels)
-        return are_names or any(_by_label(labels, atlas) is not None for atlas in known)
-
-    if are_regions(grid.columns):
-        return grid
-    if are_regions(grid.rows) and (fits(height) or not fits(width)):
-        return grid.transposed
-    if (fits(width) and not fits(height)) or min(height, width) < 4:
-        return grid
-    across = _time_runs_across(grid.values)
-    if across is None:
-        across = fits(height) and not fits(width)
-    return grid.transposed if across else grid
-
-
-def _time_runs_across(values: Array) -> bool | None:
-    """What the values say, if anything: regions have baselines far apart or are each demeaned."""
-    values = np.nan_to_num(values, posinf=0, neginf=0).clip(-1e30, 1e30)
-    if min((values := values[values.any(axis=1)][:, values.any(axis=0)]).shape) < 4:
+        return Fit(own, Evidence.WIDTH)
+    if has_width(atlas, width):
+        return Fit(own[own != _often_absent(atlas)], Evidence.ONE_SHORT)
+    listed = listing_of(atlas) or ""
+    if listed == "schaefer400" and width == HALFPIPE_WIDTH:
+        return Fit(_within(width, own, 0), Evidence.WIDTH)
+    if listed == "ho":
+        own = np.array([_lookup(atlas)[str(label)] for label in DPARSF_HO])
+        if width == len(own):
+            return Fit(own, Evidence.PART_OF_DPARSF)
+    start = DPARSF_STARTS.get(listed, width)
+    if width not in (*DPARSF_WIDTHS, *DPARSF_SHORTENED) or start + len(own) > width:
         return None
-    down, across = (_spread_of_means(side) for side in (values, values.T))
-    if max(down, across) > BASELINES:
-        return across > down
-    # Removing the global signal demeans time points too, but leaves regions' means small.
-    if down < DEMEANED < across or (across < DEMEANED and down > GLOBAL_SIGNAL):
-        return across < down
-    smoother = _smoothness(values.T) - _smoothness(values)
-    return smoother > 0 if abs(smoother) > CLEARLY_SMOOTHER else None
+    evidence = Evidence.WIDTH if width in DPARSF_WIDTHS else Evidence.PART_OF_DPARSF
+    return Fit(_within(width, own, start), evidence, order=7)
 
 
-def _spread_of_means(values: Array) -> float:
-    return float(values.mean(axis=0).var() / (values.var(axis=0).mean() + 1e-30))
-
-
-def _smoothness(values: Array) -> float:
-    """Correlation between neighbouring rows, which is high where rows are time points.
-
-    It is the lower of the even and the odd pairs' because atlases list left beside right.
-    """
-    values = values - values.mean(axis=0)
-    values -= values.mean(axis=1, keepdims=True)
-    values /= np.linalg.norm(values, axis=1, keepdims=True) + 1e-300
-    neighbours = np.einsum("ij,ij->i", values[:-1], values[1:])
-    return float(min(neighbours[::2].mean(), neighbours[1::2].mean()))
+def _within(width: int, places: Array, start: int) -> Array:
+    return np.pad(places, (start, width - start - len(places)), constant_values=PASSED_OVER)

@@ -6,16 +6,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.spellings import atlas_in
 from asdcli.cohort.scans import Scan
 from asdcli.errors import InputError
 from asdcli.inputs.formats import text
-from asdcli.inputs.formats.grid import Grid, read_grid
+from asdcli.inputs.formats.base import Grid
+from asdcli.inputs.formats.grid import read_grid
 from asdcli.inputs.formats.text import naming
-from asdcli.inputs.matrices import correlations, is_symmetric
-from asdcli.inputs.regions import is_counter, places_in, plain_label, unpadded, upright
+from asdcli.inputs.labels import by_atlas_file, is_counter, plain_labels
+from asdcli.inputs.matrices import correlations
+from asdcli.inputs.ordering import Columns
+from asdcli.inputs.orientation import by_region
+from asdcli.inputs.recognition import UnknownAtlas, fitting, listed, misfit, recognised
+from asdcli.inputs.region_tables import named_atlas
 from asdcli.inputs.volumes import uncensored
+
+FILES_TO_JUDGE = 6
 
 
 class NoSignal(InputError):
@@ -23,75 +31,102 @@ class NoSignal(InputError):
 
 
 def read_scan(path: Path, atlas: Atlas) -> Scan:
+    """A file's scan in an atlas that its name or the user states."""
     with naming(path):
-        return scan_in_grid(read_grid(path), [atlas])[1]
+        return scan_in_grid(read_grid(path), [atlas], path)[1]
 
 
 def detect_scan(path: Path, atlases: Sequence[Atlas]) -> tuple[Atlas, Scan]:
-    """Read a scan whose atlas isn't known, going by its file name, its labels and its shape."""
+    """Read a scan whose atlas isn't known, going by its file's name, labels, width and pattern."""
     with naming(path):
         grid = read_grid(path)
-        names = [atlas.name for atlas in atlases]
-        named = atlas_in(Path(path.name), names)
-        if named is not None and named not in names:
+        by_name = {atlas.name: atlas for atlas in atlases}
+        if (named := atlas_in(Path(path.name), list(by_name))) in by_name:
+            return scan_in_grid(grid, [by_name[named]], path)
+        if named is not None:
             raise InputError(
-                f"wrong atlas: its name says {text.quoted(named)}, but expected {_listed(atlases)}"
+                f"wrong atlas: its name says {text.quoted(named)}, but expected {listed(atlases)}"
             )
-        return scan_in_grid(grid, [atlas for atlas in atlases if named in (None, atlas.name)])
+        turned, is_matrix = by_region(grid, atlases)
+        try:
+            columns = recognised(turned, is_matrix, atlases, path.name)[0]
+        except UnknownAtlas:
+            for each in fitting(turned, is_matrix, atlases, path.name)[:1]:
+                _checked(each)  # a fault in the values is why they have no pattern
+            raise
+        if columns.atlas not in atlases:
+            raise InputError(
+                f"wrong atlas: it is in {columns.atlas.name}, but expected {listed(atlases)}"
+            )
+        return columns.atlas, _scan(columns, turned.tr, path)
+
+
+def identify(paths: Sequence[Path], candidates: Sequence[Atlas]) -> list[Atlas]:
+    """The atlases that a cohort's unnamed files hold, among the candidates and the catalogue.
+
+    A few files are judged, so that an odd one gets the blame later. Raises UnknownAtlas, which
+    asks for the atlas, if most of them don't tell.
+    """
+    found: list[list[Atlas]] = []
+    faults: list[InputError] = []
+    places = np.unique(np.linspace(0, len(paths) - 1, FILES_TO_JUDGE).astype(int)) if paths else []
+    for path in (paths[place] for place in places):
+        try:
+            with naming(path):
+                held = recognised(*by_region(read_grid(path), candidates), candidates, path.name)
+            found.append([columns.atlas for columns in held])
+        except InputError as error:
+            faults.append(error)
+    questions = [fault for fault in faults if isinstance(fault, UnknownAtlas)]
+    if len(questions) > len(found) or (faults and not found):
+        raise (questions or faults)[0]
+    return list(dict.fromkeys(atlas for atlases in found for atlas in atlases))
 
 
 def infer_atlas(name: str, path: Path) -> Atlas:
-    """An atlas that has no region table, from the columns of one of its scans."""
+    """An atlas that has no region table: the catalogue's of that name, if this scan can be in it,
+    and otherwise whatever its columns are, as for `aal` with only 90 of them."""
     with naming(path):
-        grid = upright(unpadded(read_grid(path), []), [])
-        size = grid.values.shape[1]
+        known = [atlas] if (atlas := named_atlas(name)) else []
+        grid, is_matrix = by_region(read_grid(path), known)
+        if fitting(grid, is_matrix, known, path.name):
+            return known[0]
+        header = tuple(label.lstrip("#") for label in grid.columns or [])
+        files = {file.casefold(): labels for file, labels in by_atlas_file(header).items()}
+        header = tuple(files[name.casefold()].values()) if name.casefold() in files else header
+        size = len(header) or grid.values.shape[1]
         if not 2 <= size <= text.MAX_REGIONS:
             raise InputError(f"it has {size:,} regions; expected 2 to {text.MAX_REGIONS:,}")
-        labels = [label.lstrip("#") for label in grid.columns or []]
-        if len(set(map(plain_label, labels))) != size or is_counter(labels):
-            labels = [str(number) for number in range(1, size + 1)]
-        names = [None if plain_label(label).isdigit() else label for label in labels]
-        return Atlas.of(name, pd.DataFrame({"label": labels, "name": names}))
+        if len(set(plain_labels(header))) != size or is_counter(header):
+            header = tuple(str(number) for number in range(1, size + 1))
+        plain = zip(header, plain_labels(header), strict=True)
+        names = [None if number.isdigit() else label for label, number in plain]
+        return Atlas.of(name, pd.DataFrame({"label": header, "name": names}))
 
 
-def scan_in_grid(grid: Grid, atlases: Sequence[Atlas]) -> tuple[Atlas, Scan]:
-    grid = unpadded(grid, atlases)
-    is_matrix = is_symmetric(grid.values)
-    turned = Grid(grid.values, grid.columns or grid.rows) if is_matrix else upright(grid, atlases)
-    fits = [(atlas, at) for atlas in atlases if (at := places_in(atlas, turned)) is not None]
+def scan_in_grid(grid: Grid, atlases: Sequence[Atlas], path: Path = Path()) -> tuple[Atlas, Scan]:
+    """The scan in the one of `atlases` that fits. Its `path` may state Schaefer's order."""
+    turned, is_matrix = by_region(grid, atlases)
+    fits = fitting(turned, is_matrix, atlases, path.name)
     if not fits:
-        raise InputError(_misfit(turned, atlases))
+        raise InputError(misfit(turned, atlases))
     if len(fits) > 1:
-        names = " and ".join(atlas.name for atlas, _ in fits)
-        raise InputError(f"it fits {names} alike; put the atlas's name in the file name")
-    atlas, places = fits[0]
-    kept, volumes = places >= 0, None
-    if is_matrix:
-        values = np.zeros((atlas.size, atlas.size), np.float32)
-        values[np.ix_(places[kept], places[kept])] = correlations(turned.values[kept][:, kept])
-    else:
-        series, volumes = uncensored(turned.values[:, kept])
-        values = np.zeros((len(series), atlas.size), np.float32)
-        values[:, places[kept]] = series
-    if values.any(axis=0).sum() < 2:
+        fits = recognised(turned, is_matrix, atlases, path.name)
+    return fits[0].atlas, _scan(fits[0], turned.tr, path)
+
+
+def _checked(columns: Columns) -> tuple[Array, Array | None]:
+    """The values as a scan holds them, and the volumes that censoring left."""
+    kept = columns.kept
+    values, volumes = (correlations(kept), None) if columns.is_matrix else uncensored(kept)
+    if values.astype(np.float32).any(axis=0).sum() < 2:
         raise NoSignal("it has no signal: its regions are constant or missing")
-    return atlas, Scan(values, is_matrix, volumes, (grid.tr,))
+    return values, volumes
 
 
-def _shape(grid: Grid) -> str:
-    return "{:,} rows by {:,} columns".format(*grid.values.shape)
-
-
-def _listed(atlases: Sequence[Atlas]) -> str:
-    return " or ".join(f"{atlas.name} ({atlas.size} regions)" for atlas in atlases)
-
-
-def _misfit(grid: Grid, atlases: Sequence[Atlas]) -> str:
-    problem = f"wrong atlas: expected {_listed(atlases)}, but it has {_shape(grid)}"
-    if grid.columns and any(places_in(atlas, Grid(grid.values)) is not None for atlas in atlases):
-        shown = ", ".join(map(text.quoted, grid.columns[:3]))
-        problem += (
-            f" whose labels ({shown}, ...) are not that atlas's, or not distinct. If they are its "
-            "regions in its order, remove the labels"
-        )
-    return problem
+def _scan(columns: Columns, tr: float, path: Path) -> Scan:
+    given, volumes = _checked(columns)
+    places, size = columns.places(str(path)), columns.atlas.size
+    values = np.zeros((size if columns.is_matrix else len(given), size), np.float32)
+    values[np.ix_(places if columns.is_matrix else np.arange(len(given)), places)] = given
+    return Scan(values, columns.is_matrix, volumes, (tr,))

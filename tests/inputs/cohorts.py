@@ -8,15 +8,19 @@ import pandas as pd
 from asdcli import params
 from asdcli._util import layout
 from asdcli.atlases.catalogue import built_in
+from asdcli.atlases.patterns import expected
 from asdcli.cohort.table import Cohort
 from asdcli.stages import ingest, validate
 from tests.conftest import ROOT
 
 
-def signals(seed, regions=111, time_points=60):
-    """Demeaned, and with a global signal, as real series are."""
+def signals(seed, regions=111, time_points=60, atlas=None):
+    """Demeaned, with a global signal and, at the width of cc200 or ho, a brain's pattern."""
     rng = np.random.default_rng(seed)
-    values = 10 * (rng.normal(size=(time_points, regions)) + rng.normal(size=(time_points, 1)))
+    values = rng.normal(size=(time_points, regions))
+    if atlas := atlas or {200: built_in("cc200"), 111: built_in("ho")}.get(regions):
+        values = values @ np.linalg.cholesky(expected(atlas) + 0.2 * np.eye(regions)).T
+    values = 10 * (values + rng.normal(size=(time_points, 1)))
     return values - values.mean(axis=0)
 
 

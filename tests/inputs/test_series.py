@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from asdcli.atlases.catalogue import built_in
+from asdcli.atlases.catalogue import built_in, region_table
 from asdcli.errors import InputError
 from asdcli.inputs.formats import text
 from asdcli.inputs.series import detect_scan, infer_atlas, read_scan
@@ -247,10 +247,13 @@ def test_published_series(shared, subject, atlas):
 
 def test_halfpipe_series(shared):
     (path,) = (shared / "samples/halfpipe").glob("*.tsv")
-    expected = np.loadtxt(path)
-    scan = read_scan(path, infer_atlas("schaefer400", path))
+    expected = np.nan_to_num((given := np.loadtxt(path)) - given.mean(axis=0))
+    scan = read_scan(path, infer_atlas("combined", path))
     assert scan.empty.sum() == 28
-    np.testing.assert_allclose(scan.values, np.nan_to_num(expected - expected.mean(0)), atol=1e-3)
+    np.testing.assert_allclose(scan.values, expected, atol=1e-3)
+    # Only its connectivity says that it is in the 17-network order.
+    cortex = expected[:, region_table("schaefer400")["label_17"] - 1]
+    np.testing.assert_allclose(read_scan(path, built_in("schaefer400")).values, cortex, atol=1e-3)
 
 
 def test_an_npy_file_of_one_number_is_refused():
