@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from asdcli.analysis.metrics import by_model
+from asdcli.analysis.metrics import by_model, fold_numbers
 from asdcli.cohort.table import is_case
 
 BINS = 10
 SUBJECTS_PER_BIN = 50  # smaller cohorts get fewer bins, since a small bin is mostly noise
+FLAT = 1e-4  # a fold's probabilities within this range tell nobody apart
 
 
 def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Per model and bin of about equal size: the mean probability, and the share with autism."""
+    """Per model and bin of about equal size: the mean probability, and the share of cases."""
     found = []
     for model, rows in by_model(predictions):
         probability, y = rows["probability"].to_numpy(), is_case(rows)
@@ -22,6 +23,17 @@ def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
             count = round(subjects * inside.mean())
             found.append((model, probability[inside].mean(), y[inside].mean(), count))
     return pd.DataFrame(found, columns=["model", "predicted", "observed", "subjects"])
+
+
+def flat_folds(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Per model, the folds whose calibration gave everyone one probability, whatever the score."""
+    found = []
+    for model, rows in by_model(predictions):
+        folds = rows.groupby(fold_numbers(rows))[["score", "probability"]]
+        ranges = folds.max() - folds.min()
+        is_flat = (ranges["probability"] < FLAT) & (ranges["score"] > 0)
+        found.append((model, is_flat.sum(), len(is_flat)))
+    return pd.DataFrame(found, columns=["model", "flat", "folds"])
 
 
 def predictive_values(summary: pd.DataFrame, prevalence: float) -> pd.DataFrame:

@@ -1,39 +1,40 @@
-"""Verdicts on whether site, motion or phenotypes could account for a model's score."""
+"""Verdicts on whether a confound could account for a model's score."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from asdcli.analysis.comparisons import ALPHA
+from asdcli.analysis.confounds import USUAL, Confound
 from asdcli.analysis.evidence import Evidence
 
 CHANCE = 0.5
 HOLDS, NOT_SHOWN, NOT_CHECKED = "holds", "not shown", "not checked"
-CONFOUNDS = {  # each one's baseline, and the kinds of subset that take it away
-    "site": ("site_only", ()),
-    "motion": ("motion_only", ("low_motion", "matched_motion")),
-    "phenotypes": ("phenotypes_only", ("matched",)),
-}
 COLUMNS = ["model", "confound", "check", "value", "low", "high", "p_holm", "verdict"]
 
 
-def confound_checks(evidence: Evidence, model: str) -> pd.DataFrame:
+def confound_checks(
+    evidence: Evidence, model: str, confounds: Iterable[Confound] = USUAL
+) -> pd.DataFrame:
     """COLUMNS: a gain in AUC over each baseline, and the AUC where a confound is taken away."""
     gains, subsets = (
         table[(table["model"] == model) & (table["metric"] == "auc")]
         for table in (evidence.comparisons, evidence.subsets)
     )
-    found = []
-    for confound, (baseline, kinds) in CONFOUNDS.items():
+    baselines, found = evidence.baselines.set_index("confound")["model"], []
+    for confound in confounds:
+        baseline = baselines.get(confound.name)
         gain = gains[gains["against"] == baseline].rename(columns={"difference": "value"})
-        checks = [_gain(f"gain over {baseline}", gain)]
-        if confound == "site":
+        checks = [_gain(f"gain over {baseline or confound.baseline}", gain)]
+        if confound.name == "site":
             within = evidence.scores("within_site_auc").loc[[model]]
             checks.append(_above_chance("AUC within site", within))
         for subset in evidence.subsets.drop_duplicates("kind").itertuples():
-            if subset.kind in kinds:
+            if subset.kind in confound.kinds:
                 scores = subsets[subsets["kind"] == subset.kind]
                 checks.append(_above_chance(f"AUC, {subset.subset}", scores))
-        found += [(model, confound, *check) for check in checks]
+        found += [(model, confound.name, *check) for check in checks]
     return pd.DataFrame(found, columns=COLUMNS)
 
 
@@ -47,15 +48,16 @@ def verdicts(checks: pd.DataFrame) -> dict[str, str]:
 
 
 def _gain(check: str, rows: pd.DataFrame) -> tuple[object, ...]:
-    return _result(check, rows, (rows["value"] > 0) & (rows["p_holm"] < ALPHA))
+    """There are no rows where the confound has no values that differ."""
+    holds = ((rows["value"] > 0) & (rows["p_holm"] < ALPHA)).any()
+    return check, *_figures(rows), HOLDS if holds else NOT_SHOWN if len(rows) else NOT_CHECKED
 
 
 def _above_chance(check: str, rows: pd.DataFrame) -> tuple[object, ...]:
-    return _result(check, rows.assign(p_holm=np.nan), rows["low"] > CHANCE)
+    """A confound that parts the classes leaves nobody to score, and that must not clear it."""
+    holds = (rows["low"] > CHANCE).any()
+    return check, *_figures(rows.assign(p_holm=np.nan)), HOLDS if holds else NOT_SHOWN
 
 
-def _result(check: str, rows: pd.DataFrame, holds: pd.Series) -> tuple[object, ...]:
-    if rows["value"].isna().all():
-        return check, np.nan, np.nan, np.nan, np.nan, NOT_CHECKED
-    figures = rows[["value", "low", "high", "p_holm"]].iloc[0]
-    return check, *figures, HOLDS if holds.iloc[0] else NOT_SHOWN
+def _figures(rows: pd.DataFrame) -> list[float]:
+    return list(rows[["value", "low", "high", "p_holm"]].iloc[0]) if len(rows) else [np.nan] * 4

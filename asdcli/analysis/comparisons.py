@@ -1,5 +1,6 @@
 """Paired tests between models, and the label-permutation test."""
 
+from collections.abc import Collection
 from functools import cache
 from itertools import combinations, product
 
@@ -11,7 +12,6 @@ from asdcli.analysis.intervals import INDEPENDENT, Sample, Sampling
 from asdcli.analysis.metrics import Metric, by_model, measure
 from asdcli.arrays import Array
 
-BASELINES = ("site_only", "motion_only", "phenotypes_only")  # models that see no image
 COMPARED = ("auc", "accuracy")
 ALPHA = 0.05
 COLUMNS = ["family", "metric", "model", "against", "difference", "low", "high", "p", "p_holm"]
@@ -19,16 +19,18 @@ COLUMNS = ["family", "metric", "model", "against", "difference", "low", "high", 
 Pair = tuple[str, str]
 
 
-def compare(predictions: pd.DataFrame, sampling: Sampling = INDEPENDENT) -> pd.DataFrame:
+def compare(
+    predictions: pd.DataFrame, sampling: Sampling = INDEPENDENT, baselines: Collection[str] = ()
+) -> pd.DataFrame:
     """Test every model against every baseline, and every other model.
 
     Holm's correction covers all pairs of a family and metric, so it still holds for the pairs of
     whichever model came out best.
     """
     names = list(predictions["model"].unique())
-    models = [name for name in names if name not in BASELINES]
+    models = [name for name in names if name not in baselines]
     families = {
-        "baselines": list(product(models, [name for name in names if name in BASELINES])),
+        "baselines": list(product(models, [name for name in names if name in baselines])),
         "models": list(combinations(models, 2)),
     }
     return compare_pairs(predictions, families, sampling)
@@ -94,6 +96,9 @@ def _test(sample: Sample, first: Metric, second: Metric) -> tuple[float, float, 
     difference, error = first.value - second.value, sample.error(first, second)
     # Two models can differ with no spread at all, but one person could always have gone otherwise.
     spread = max(np.sqrt(error.variance), abs(difference) / error.people)
-    p = 2 * stdtr(error.freedom, -abs(difference) / spread) if abs(difference) > 1e-12 else 1.0
-    margin = error.quantile * spread
+    # A count of right calls moves in whole steps, and needs a continuity correction.
+    half_step = first.weights.max() / 2 if first.sides == 1 else 0
+    excess = abs(difference) - half_step
+    p = 2 * stdtr(error.freedom, -excess / spread) if excess > 1e-12 else 1.0
+    margin = error.quantile * spread + half_step
     return difference, max(difference - margin, -1), min(difference + margin, 1), float(p)

@@ -1,13 +1,18 @@
 """ROC curves and confusion counts from the table of predictions."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
-from asdcli.analysis.metrics import THRESHOLD, by_model, fold_numbers
+from asdcli.analysis.intervals import Sample, Sampling, wilson
+from asdcli.analysis.metrics import THRESHOLD, by_model, fold_numbers, measure
 from asdcli.arrays import Array
-from asdcli.cohort.table import CASE, CONTROL, is_case
+from asdcli.cohort.table import is_case
+from asdcli.params import Classes
 
 RATES = np.linspace(0, 1, 101)
+ARC = [(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, np.pi / 2, 9)]
 
 
 def roc(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -25,18 +30,41 @@ def roc(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, columns=columns).round(4).drop_duplicates()
 
 
-def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
+def roc_bands(predictions: pd.DataFrame, curves: pd.DataFrame, sampling: Sampling) -> pd.DataFrame:
+    """Pointwise 95% bands around `curves`.
+
+    Each point has an ellipse whose axes are the intervals of its two rates, and a band is their
+    envelope.
+    """
+    found = []
+    for model, curve in by_model(curves):
+        rows = predictions[predictions["model"] == model]
+        sample, measured, reaches = Sample(rows, sampling), measure(rows), []
+        false, true = (curve[f"{side}_positive_rate"].to_numpy() for side in ("false", "true"))
+        for metric, rates in (("specificity", false), ("sensitivity", true)):
+            error = sample.error(measured[metric])
+            size, quantile = error.people, error.quantile
+            reaches += [*np.transpose([wilson(rate, size, quantile) for rate in rates]) - rates]
+        left, right, down, up = reaches
+        low = np.min([np.interp(RATES, false + x * right, true + y * down) for x, y in ARC], axis=0)
+        high = np.max([np.interp(RATES, false + x * left, true + y * up) for x, y in ARC], axis=0)
+        found += zip([model] * len(RATES), RATES, low, high, strict=True)
+    return pd.DataFrame(found, columns=["model", "false_positive_rate", "low", "high"]).round(4)
+
+
+def confusion(predictions: pd.DataFrame, classes: Classes) -> pd.DataFrame:
     """Subjects by diagnosis and prediction, per repeat."""
     found = []
     for model, rows in by_model(predictions):
         y, called = is_case(rows), rows["probability"].to_numpy() > THRESHOLD
         counts = np.bincount(2 * ~y + ~called, minlength=4) / rows["repeat"].nunique()
-        cells = [(actual, said) for actual in (CASE, CONTROL) for said in (CASE, CONTROL)]
+        cells = product((classes.case, classes.control), repeat=2)
         found += [(model, *cell, round(n, 1)) for cell, n in zip(cells, counts, strict=True)]
     return pd.DataFrame(found, columns=["model", "diagnosis", "prediction", "subjects"])
 
 
 def _true_positive_rates(y: Array, score: Array) -> Array:
-    level = np.unique(-score, return_inverse=True)[1]
-    false, true = (np.r_[0, np.bincount(level, side).cumsum()] / side.sum() for side in (~y, y))
+    from sklearn.metrics import roc_curve  # slow to import
+
+    false, true, _ = roc_curve(y, score)
     return np.interp(RATES, false, true)

@@ -7,24 +7,28 @@ import pandas as pd
 
 from asdcli._util.files import write_csv
 from asdcli.analysis import calibration, curves
-from asdcli.analysis.comparisons import BASELINES, compare, permutation_p
+from asdcli.analysis.comparisons import compare, permutation_p
+from asdcli.analysis.confounds import with_baselines
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.analysis.metrics import summarize
 from asdcli.analysis.subsets import score_subsets
 from asdcli.arrays import Array
-from asdcli.cohort.table import read_own_csv
+from asdcli.cohort.table import Cohort, read_own_csv
 from asdcli.params import Evaluate
 
-TEXT = ("model", "against", "kind", "subset")
+TEXT = ("model", "against", "kind", "subset", "confound", "diagnosis", "prediction")
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    baselines: pd.DataFrame  # each `confound`'s `model`
     metrics: pd.DataFrame
     comparisons: pd.DataFrame
     subsets: pd.DataFrame
     roc: pd.DataFrame
+    roc_bands: pd.DataFrame
     confusion: pd.DataFrame
+    flat_folds: pd.DataFrame
     reliability: pd.DataFrame
     predictive_values: pd.DataFrame
     permutations: pd.DataFrame
@@ -32,21 +36,28 @@ class Evidence:
     @classmethod
     def of(
         cls,
-        predictions: pd.DataFrame,
-        cohort: pd.DataFrame,
+        own: pd.DataFrame,
+        of_baselines: pd.DataFrame,
+        cohort: Cohort,
         sampling: Sampling,
         settings: Evaluate,
         null_aucs: dict[str, Array],
     ) -> "Evidence":
+        """From the predictions of a run's own models, and those of the baselines."""
+        predictions, baselines = with_baselines(own, of_baselines, cohort)
         # Categories make the many comparisons and groupings of text quick.
         text = ("model", "subject", "site", "diagnosis")
         predictions = predictions.astype(dict.fromkeys(text, "category"))
+        roc = curves.roc(predictions)
         return cls(
+            baselines=baselines,
             metrics=intervals(predictions, sampling),
-            comparisons=compare(predictions, sampling),
+            comparisons=compare(predictions, sampling, set(baselines["model"])),
             subsets=score_subsets(predictions, cohort, sampling, settings.low_motion),
-            roc=curves.roc(predictions),
-            confusion=curves.confusion(predictions),
+            roc=roc,
+            roc_bands=curves.roc_bands(predictions, roc, sampling),
+            confusion=curves.confusion(predictions, cohort.classes),
+            flat_folds=calibration.flat_folds(predictions),
             reliability=calibration.reliability(predictions),
             predictive_values=calibration.predictive_values(
                 summarize(predictions), settings.prevalence
@@ -73,7 +84,7 @@ class Evidence:
     def contenders(self, models: list[str]) -> list[str]:
         """A run's own models, best first. A baseline is one only where nothing else ran."""
         own = [name for name in self.ranking() if name in models]
-        return [name for name in own if name not in BASELINES] or own
+        return [name for name in own if name not in set(self.baselines["model"])] or own
 
 
 def _permutation_tests(predictions: pd.DataFrame, null_aucs: dict[str, Array]) -> pd.DataFrame:

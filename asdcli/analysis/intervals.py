@@ -11,7 +11,7 @@ from asdcli.arrays import Array
 
 LEVEL = 0.95
 MIN_INSTITUTIONS = 8  # fewer say too little about how institutions differ
-BORROWED = 5  # people's worth of the pooled spread that a class with less spread is given
+BORROWED = 8  # people's worth of the pooled spread that a class with less spread is given
 COLUMNS = ["model", "metric", "value", "low", "high", "sd", "repeats"]
 
 

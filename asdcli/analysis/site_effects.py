@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.kernel_ridge import KernelRidge
 
 from asdcli.arrays import Array
 
@@ -13,19 +14,11 @@ def predict_sites(train: Array, sites: Array, test: Array) -> Array:
     """Kernel ridge with an RBF kernel, which sees differences in spread as well as in mean."""
     stride = -(-len(train) // MAX_TRAINING)
     train, sites = train[::stride], sites[::stride]
-    mean = train.mean(axis=0)
-    train, test = train - mean, test - mean
-    lengths = np.einsum("ij,ij->i", train, train)
-    width = 2 * lengths.mean() or 1.0
-
-    def kernel(rows: Array) -> Array:
-        distances = np.einsum("ij,ij->i", rows, rows)[:, None] + lengths - 2 * (rows @ train.T)
-        return np.exp(-distances.astype(np.float64) / width)
-
+    width = 2 * float(train.var(axis=0).sum()) or 1.0
     names, site_of, counts = np.unique(sites, return_inverse=True, return_counts=True)
     targets = np.eye(len(names))[site_of] / counts  # small sites count as much as large ones
-    dual = np.linalg.solve(kernel(train) + PENALTY * np.eye(len(train)), targets - targets.mean(0))
-    return names[(kernel(test) @ dual).argmax(axis=1)]
+    ridge = KernelRidge(alpha=PENALTY, kernel="rbf", gamma=1 / width)
+    return names[ridge.fit(train, targets - targets.mean(axis=0)).predict(test).argmax(axis=1)]
 
 
 def site_accuracy(guesses: pd.DataFrame) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from asdcli._util.progress import track
 from asdcli.report import style, words
 
 NUMERIC = re.compile(r"[<+−–]|\d[\d.,%]*( |\n|$)|$")
+NAMED_FILE = re.compile(r"<code>(figures|tables)/([\w-]+\.\w+)</code>")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,15 @@ class Quote:
     """Text to copy."""
 
     paragraphs: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A text file, saved as tables/NAME."""
+
+    name: str
+    caption: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -74,14 +84,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Saved as figures/NAME.svg and .png. Start `draw` from `style.canvas`."""
+    """Saved as figures/NAME.svg, .png and .pdf. Start `draw` from `style.canvas`."""
 
     name: str
     caption: str
     draw: Callable[[], Canvas]
 
 
-Block = str | Heading | Note | Quote | Cards | Flow | Table | Figure  # a string is a paragraph
+# A string is a paragraph.
+Block = str | Heading | Note | Quote | Attachment | Cards | Flow | Table | Figure
 
 
 @dataclass(frozen=True)
@@ -104,7 +115,11 @@ class Page:
         tables = [block for block in blocks if isinstance(block, Table)]
         for kind, named in (("figures", figures), ("tables", tables)):
             assert len({block.name for block in named}) == len(named), f"two {kind} share a name"
-            files.keep_only(folder / kind, set())
+        _remove_earlier_files(folder)
+        for block in blocks:
+            if isinstance(block, Attachment):
+                with files.replacing(folder / "tables" / block.name) as partial:
+                    partial.write_text(block.text, encoding="utf-8")
         for table in tables:
             marked = table.data.assign(data="simulated") if self.simulated else table.data
             files.write_spreadsheet(folder / "tables" / f"{table.name}.csv", marked)
@@ -129,6 +144,17 @@ class Page:
         with files.replacing(folder / "report.html") as partial:
             partial.write_text(html, encoding="utf-8")
         return folder / "report.html"
+
+
+def _remove_earlier_files(folder: Path) -> None:
+    """Those that the folder's last page names, and so none of the user's own."""
+    page = folder / "report.html"
+    for kind, name in NAMED_FILE.findall(
+        page.read_text("utf-8", "replace") if page.exists() else ""
+    ):
+        path = folder / kind / name
+        for suffix in style.FORMATS if kind == "figures" else [path.suffix[1:]]:
+            path.with_suffix(f".{suffix}").unlink(missing_ok=True)
 
 
 def _cell(value: object) -> str:

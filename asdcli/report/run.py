@@ -7,12 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from asdcli._util import layout
-from asdcli.analysis.comparisons import BASELINES
 from asdcli.analysis.evidence import Evidence
 from asdcli.cohort.table import Cohort, read_own_csv
 from asdcli.model.recipes import Recipe
-from asdcli.params import Params
-from asdcli.report import style, words
+from asdcli.params import Classes, Params
+from asdcli.report import counts, style, words
 from asdcli.report.usage import Usage
 
 
@@ -40,14 +39,27 @@ class Run:
         return self.read(layout.SPLIT / "folds.csv")
 
     @cached_property
-    def people(self) -> pd.DataFrame:
-        """The cohort without its lockbox."""
+    def subjects(self) -> pd.DataFrame:
+        """The cohort's table without its lockbox."""
         table = self.cohort.table
+        table = table.assign(
+            person=table.get("person", table["subject"]),
+            runs=table.get("runs", 1),
+            minutes=table.get("minutes", float("nan")),
+        )
         return table[table["subject"].isin(self.folds["subject"].unique())]
 
     @cached_property
+    def unit(self) -> str:
+        return counts.unit(self.subjects)
+
+    @property
+    def classes(self) -> Classes:
+        return self.cohort.classes
+
+    @cached_property
     def has_sites(self) -> bool:
-        return self.people["site"].nunique() > 1
+        return self.subjects["site"].nunique() > 1
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -68,7 +80,27 @@ class Run:
 
     @property
     def baselines(self) -> list[str]:
-        return [name for name in self.ranking if name in BASELINES and name not in self.contenders]
+        return [name for name in self.ranking if name not in self.contenders]
+
+    @cached_property
+    def baseline_of(self) -> dict[str, str]:
+        """By confound, for those whose values differ."""
+        return dict(self.evidence.baselines[["confound", "model"]].to_numpy())
+
+    @property
+    def has_only_baselines(self) -> bool:
+        return self.best in self.baseline_of.values()
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those worth showing. At one site, within-site AUC is the AUC again."""
+        return [name for name in words.METRIC_NAMES if self.has_sites or name != "within_site_auc"]
+
+    def phenotypes_of(self, model: str) -> list[str]:
+        """The columns that a model's classifier is given, less those that never differ."""
+        recipe = self.recipes[model]
+        given = dict.fromkeys([*recipe.phenotypes, *["age"] * recipe.classifier.reads_age])
+        return [name for name in given if self.subjects[name].nunique() > 1]
 
     @property
     def shown(self) -> list[str]:
@@ -84,19 +116,21 @@ class Run:
     @cached_property
     def palette(self) -> style.Palette:
         # In the order of `models`, so that a change of rank changes no colour.
-        return style.Palette([name for name in self.params.models if name in self.featured])
+        featured = [name for name in self.params.models if name in self.featured]
+        return style.Palette(featured, list(self.baseline_of.values()))
 
     @cached_property
     def split(self) -> str:
         """How models were tested, in a phrase."""
         folds, repeats = (self.folds[name].nunique() for name in ("fold", "repeat"))
-        tested = self.folds.loc[self.folds["role"] == "test", "subject"].nunique()
+        is_tested = self.subjects["subject"].isin(self.folds.query("role == 'test'")["subject"])
+        tested = counts.headcount(self.subjects[is_tested])
         again = f", repeated {repeats} times" if repeats > 1 else ""
         return {
             "kfold": f"{folds}-fold cross-validation{again}",
-            "holdout": f"one holdout of {words.count(tested, 'subject')}",
+            "holdout": f"one holdout of {tested}",
             "site": f"leaving out each of {folds} institutions in turn",
-            "external": f"validation in an external cohort of {words.count(tested, 'subject')}",
+            "external": f"validation in an external cohort of {tested}",
         }[self.params.split.scheme]
 
     def read(self, path: Path) -> pd.DataFrame:

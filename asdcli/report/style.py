@@ -13,15 +13,19 @@ from asdcli._util.files import replacing
 
 # Okabe and Ito's colours without yellow and black, then two of Paul Tol's.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
-BASELINE_LINES = {
-    "site_only": ("#9A9A9A", ":"),
-    "motion_only": ("#666666", "-."),
-    "phenotypes_only": ("#111111", "--"),
-}
+BASELINE_LINES = (
+    ("#9A9A9A", ":"),
+    ("#666666", "-."),
+    ("#111111", "--"),
+    ("#8C7B6B", "--"),
+    ("#5E5247", ":"),
+    ("#BDB2A7", "-."),
+)
 OTHER = "#B5C0CC"  # models past the last colour, which appear only beside their names
 INK, RULE = "#333A42", "#AAB0B6"
 WIDTH = 9.0  # inches, the page's
-DPI = 150
+DPI = 300
+FORMATS = ("png", "svg", "pdf")
 MAX_LABEL = 64
 STYLE: dict[Any, object] = {
     "font.size": 9.5,
@@ -36,6 +40,7 @@ STYLE: dict[Any, object] = {
     "legend.frameon": False,
     "text.parse_math": False,  # a site may have dollar signs in its name
     "svg.fonttype": "none",  # text stays editable
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "svg.hashsalt": "asdcli",  # the same figure gives the same file
 }
 
@@ -45,16 +50,17 @@ class Palette:
     """One colour per model, throughout a report."""
 
     models: Sequence[str]  # at most as many as COLOURS, beside the baselines
+    baselines: Sequence[str] = ()
 
     def colour(self, model: str) -> str:
-        if model in BASELINE_LINES:
-            return BASELINE_LINES[model][0]
-        coloured = [name for name in self.models if name not in BASELINE_LINES]
-        return COLOURS[coloured.index(model)] if model in coloured else OTHER
+        return self.line(model)["color"]
 
     def line(self, model: str) -> dict[str, str]:
-        dashes = BASELINE_LINES[model][1] if model in BASELINE_LINES else "-"
-        return {"color": self.colour(model), "linestyle": dashes, "label": model}
+        coloured = [name for name in self.models if name not in self.baselines]
+        colour, dashes = COLOURS[coloured.index(model)] if model in coloured else OTHER, "-"
+        if model in self.baselines:
+            colour, dashes = BASELINE_LINES[self.baselines.index(model) % len(BASELINE_LINES)]
+        return {"color": colour, "linestyle": dashes, "label": model}
 
 
 def canvas(height: float, width: float = WIDTH) -> Canvas:
@@ -68,7 +74,7 @@ def label(text: str, limit: int = MAX_LABEL) -> str:
 
 
 def save(draw: Callable[[], Canvas], folder: Path, name: str, stamp: str) -> None:
-    """Draw a figure in the report's style, whatever the user's own, and write SVG and PNG."""
+    """Draw a figure in the report's style, whatever the user's own, and write each of FORMATS."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
@@ -77,7 +83,9 @@ def save(draw: Callable[[], Canvas], folder: Path, name: str, stamp: str) -> Non
         if stamp:
             figure.suptitle(stamp, x=0.995, ha="right", fontsize=8, color="#8A5A00")
         with replacing(folder / f"{name}.png") as partial:
-            figure.savefig(partial, dpi=DPI)
+            figure.savefig(partial, dpi=DPI, pil_kwargs={"compress_level": 3})
         figure.set_layout_engine("none")  # laying out is half of the work, and is done
         with replacing(folder / f"{name}.svg") as partial:
             figure.savefig(partial, dpi=DPI, metadata={"Date": None})
+        with replacing(folder / f"{name}.pdf") as partial:
+            figure.savefig(partial, dpi=DPI, metadata={"CreationDate": None})

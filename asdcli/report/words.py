@@ -1,5 +1,6 @@
 """Numbers and lists as the report writes them."""
 
+import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -15,6 +16,12 @@ METRIC_NAMES = {
     "precision": "Precision",
     "f1": "F1",
     "brier": "Brier score",
+}
+COLUMN_NAMES = {
+    "fiq": "full-scale IQ",
+    "viq": "verbal IQ",
+    "piq": "performance IQ",
+    "eyes": "eye status",
 }
 
 
@@ -54,5 +61,10 @@ def listing(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def plain(text: str) -> str:
+    """With the table's column names in ordinary words."""
+    return re.sub(rf"\b({'|'.join(COLUMN_NAMES)})\b", lambda found: COLUMN_NAMES[found[0]], text)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from asdcli.report import words
+from asdcli.report import counts, words
 from asdcli.report.page import Page, Section
 from asdcli.report.run import Run
 from asdcli.report.sections import (
+    checklist,
     cohort,
     confounds,
     importance,
@@ -16,22 +17,28 @@ from asdcli.report.sections import (
     subgroups,
 )
 
-TITLE = "Autism classification from resting-state connectivity"
 
-
-def write_report(run: Run, folder: Path, extra: Sequence[Section] = (), title: str = TITLE) -> Path:
+def write_report(
+    run: Run,
+    folder: Path,
+    extra: Sequence[Section] = (),
+    title: str = "",
+    name_repeats: bool = False,
+) -> Path:
     """Write report.html, figures/ and tables/, all of them aggregates, and return the page's path.
 
-    `extra` sections follow the first screen.
+    `extra` sections follow the first screen. Only `name_repeats` puts any id in the page.
     """
-    parts = (cohort, models, subgroups, confounds, importance, methods)
-    sections = [overview.section(run), *extra, *(part.section(run) for part in parts)]
-    subjects = words.count(len(run.people), "subject")
-    sites = words.count(run.people["site"].nunique(), "site")
+    parts = (models, subgroups, confounds, importance, methods, checklist)
+    sections = [overview.section(run), *extra, cohort.section(run, name_repeats)]
+    sections += [part.section(run) for part in parts]
+    case, subjects = run.classes.case, counts.headcount(run.subjects)
+    title = title or f"{case[0].upper()}{case[1:]} classification from resting-state connectivity"
+    sites = words.count(run.subjects["site"].nunique(), "site")
     data = f"{subjects} at {sites}, from {run.cohort.description}, tested by {run.split}."
     if "abide1" in run.cohort.source:
         data += " ABIDE I is from Di Martino et al., 2014 and Craddock et al., 2013."
     if run.cohort.simulated:
-        data += " These results say nothing about autism."
+        data += f" These results say nothing about {case}."
     colours = {model: run.palette.colour(model) for model in run.ranking}
     return Page(title, data, run.cohort.simulated, sections, colours).write(folder)

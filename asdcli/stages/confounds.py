@@ -8,6 +8,7 @@ import pandas as pd
 from asdcli._util import layout
 from asdcli._util.files import write_csv
 from asdcli._util.parallel import run_tasks
+from asdcli.analysis.confounds import USUAL, confounds
 from asdcli.analysis.site_effects import predict_sites, site_accuracy
 from asdcli.classifiers.logistic import Logistic
 from asdcli.cohort.folds import Fold
@@ -15,15 +16,8 @@ from asdcli.fitting.crossval import predictions
 from asdcli.fitting.project import Project
 from asdcli.fitting.steps import fit_steps
 from asdcli.model import recipes
-from asdcli.model.phenotypes import PHENOTYPES
 from asdcli.model.recipes import Recipe
 from asdcli.project.planning import Plan
-
-BASELINES = {
-    "site_only": ["site"],
-    "motion_only": ["motion"],
-    "phenotypes_only": PHENOTYPES,
-}
 
 
 def run(plan: Plan) -> None:
@@ -52,9 +46,10 @@ def run(plan: Plan) -> None:
 def _baselines(project: Project) -> pd.DataFrame:
     table, folds, tables = project.cohort.table, project.folds.outer, []
     # A baseline with nothing to go on would only enlarge Holm's family. One stands for chance.
-    varying = [name for name, columns in BASELINES.items() if table[columns].nunique().max() > 1]
-    for name in varying or ["site_only"]:
-        written = {"phenotypes": BASELINES[name], "classifier": Logistic().name}
+    varying = [c for c in confounds(project.cohort) if table[[*c.columns]].nunique().max() > 1]
+    for confound in varying or USUAL[:1]:
+        name = confound.baseline
+        written = {"phenotypes": confound.columns, "classifier": Logistic().name}
         job = project.job(recipes.parse(written, name))
         tables.append(predictions(name, table, folds, [job.run(fold) for fold in folds]))
     return pd.concat(tables)

@@ -21,14 +21,13 @@ def run(plan: Plan) -> None:
     folds = read_own_csv(layout.SPLIT / "folds.csv")
     own = pd.concat(read_own_csv(layout.TRAIN / name / "predictions.csv") for name in models)
     baselines = read_own_csv(layout.CONFOUNDS / "predictions.csv")
-    predictions = pd.concat([own, baselines[~baselines["model"].isin(models)]], ignore_index=True)
     null_aucs = {
         name: read_own_csv(layout.TRAIN / name / "permutations.csv")["auc"].to_numpy(float)
         for name in models
     }
 
     sampling = Sampling.of(cohort.table, folds, params.split.scheme)
-    evidence = Evidence.of(predictions, cohort.table, sampling, params.evaluate, null_aucs)
+    evidence = Evidence.of(own, baselines, cohort, sampling, params.evaluate, null_aucs)
 
     evidence.save(layout.EVALUATE)
     write_spreadsheet(
@@ -48,9 +47,12 @@ def _summary(
     """Each entry is a column of `dvc exp show`, so there are few."""
     aucs = evidence.scores("auc").loc[models, "value"]
     best = evidence.contenders(models)[0]
+    analysed = cohort.table[cohort.table["subject"].isin(folds["subject"].unique())]
+    persons = analysed.get("person", analysed["subject"])
     return {
         "source": cohort.source,
-        "subjects": folds["subject"].nunique(),
+        "subjects": len(persons),
+        **({} if persons.is_unique else {"people": persons.nunique()}),
         "best": best,
         "best_auc": round(aucs[best], 3),
         "auc": aucs.round(3).to_dict(),

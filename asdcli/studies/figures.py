@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from asdcli.arrays import Array
+from asdcli.params import Classes
 from asdcli.report import words
 from asdcli.report.figures.scores import ROW, dots
 from asdcli.report.style import INK, RULE, canvas
@@ -55,15 +56,15 @@ def sweep(table: pd.DataFrame) -> Canvas:
     return figure
 
 
-def tsne_panels(spaces: dict[str, Array], cases: Array) -> Canvas:
+def tsne_panels(spaces: dict[str, Array], cases: Array, classes: Classes) -> Canvas:
     from sklearn.manifold import TSNE
 
     figure = canvas(3.8)
     embedder = TSNE(perplexity=min(PERPLEXITY, (len(cases) - 1) / 3), random_state=0)
     for axes, (title, points) in zip(figure.subplots(1, len(spaces)), spaces.items(), strict=True):
         flat = embedder.fit_transform(points)
-        axes.scatter(*flat[cases].T, s=16, color=INK, label="autism")
-        axes.scatter(*flat[~cases].T, s=16, facecolor="white", edgecolor=INK, label="control")
+        axes.scatter(*flat[cases].T, s=16, color=INK, label=classes.case)
+        axes.scatter(*flat[~cases].T, s=16, facecolor="white", edgecolor=INK, label=classes.control)
         axes.set(title=title, xticks=[], yticks=[])
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
     return figure

@@ -3,11 +3,13 @@
 import contextlib
 from functools import partial
 from itertools import product
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from asdcli.classifiers.families.pooled import PooledClassifier
+from asdcli.cohort.table import named
 from asdcli.fitting.project import Project
 from asdcli.model.phenotypes import PHENOTYPES
 from asdcli.report import words
@@ -134,9 +136,9 @@ def _sections(cohort: str, keep: int, published: Published, runs: dict[str, Run]
         Figure(
             "tsne",
             "t-SNE of the holdout's test subjects. Training subjects would look better separated.",
-            partial(figures.tsne_panels, *_test_subjects(holdout)),
+            partial(figures.tsne_panels, *_test_subjects(holdout), holdout.classes),
         ),
-        _counts(folds.people),
+        _counts(folds),
     ]
     return [Section("Beside the published study", blocks)]
 
@@ -147,8 +149,7 @@ def _test_subjects(holdout: Run) -> tuple[dict[str, np.ndarray], np.ndarray]:
         (fold,) = project.folds.outer
         model = project.trained(FULL, holdout.recipes[FULL], fold)
     features, table = project.data.subjects(fold.test)
-    chain, network = model.chains[0], model.recipe.classifier
-    assert isinstance(network, PooledClassifier)
+    chain, network = model.chains[0], cast(PooledClassifier, model.recipe.classifier)
     spaces = {
         "Raw connectivity": chain.steps[0].apply(chain.states[0], features[chain.view], table),
         "The network's embedding": network.embed(model.state, model.inputs(features, table)),
@@ -156,8 +157,10 @@ def _test_subjects(holdout: Run) -> tuple[dict[str, np.ndarray], np.ndarray]:
     return spaces, project.data.cases[fold.test]
 
 
-def _counts(people: pd.DataFrame) -> Table:
-    group = people["diagnosis"] + "_" + people["sex"].fillna("unknown_sex").astype(str)
+def _counts(run: Run) -> Table:
+    people = run.subjects.drop_duplicates("person")
+    sex = people["sex"].fillna("unknown_sex").astype(str)
+    group = named(people["diagnosis"], run.classes) + "_" + sex
     counts = pd.crosstab(people["institution"], group, margins=True).reset_index()
     return table_of("institutions", "Subjects by institution, as in the paper's Table 1.", counts)
 

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from asdcli.cohort.table import Cohort
+
 
 def predictions(y, score, model="m", repeat=0, fold=0, site="A", subject=None):
     subject = np.arange(len(y)) if subject is None else subject
@@ -28,6 +30,7 @@ def cohort(size, rng, sites=4):
     return pd.DataFrame(
         {
             "subject": subject,
+            "person": subject,
             "cohort": "first",
             "site": site,
             "institution": site,
@@ -38,8 +41,14 @@ def cohort(size, rng, sites=4):
             "fiq": rng.normal(105, 14, size),
             "motion": rng.lognormal(-2.2, 0.6, size),
             "tr": 2.0,
+            "runs": 1,
+            **dict.fromkeys(["minutes", "eyes", "handedness", "viq", "piq"], np.nan),
         }
     )
+
+
+def as_cohort(people, **facts):
+    return Cohort(people, pd.DataFrame(), {}, "folder", "Made-up data", True, "", **facts)
 
 
 def scored(people, scores, folds=5):

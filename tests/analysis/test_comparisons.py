@@ -22,22 +22,23 @@ def test_holm_by_hand():
     np.testing.assert_allclose(holm([0.6, 0.7]), [1, 1])
 
 
-def test_one_fold_gives_the_paired_t_test():
+def test_one_fold_gives_the_paired_t_test_with_a_continuity_correction():
     tables = [model("a", 1.5, 0).assign(fold=0), model("b", 1, 1).assign(fold=0)]
     right = [((table["probability"] > 0.5) == Y).astype(float) for table in tables]
     found = compare(pd.concat(tables)).set_index("metric").loc["accuracy"]
-    assert found["p"] == pytest.approx(stats.ttest_rel(*right).pvalue)
+    gains = right[0] - right[1]
+    assert found["p"] == pytest.approx(stats.ttest_1samp(gains, 0.5 / 300).pvalue)
 
 
 def test_a_better_model_is_found_whatever_the_order_of_rows():
     tables = [model("weak", 0.3, 0), model("strong", 2, 1), model("site_only", 0, 2)]
-    found = compare(pd.concat(tables))
+    found = compare(pd.concat(tables), baselines=["site_only"])
     assert list(found["family"]) == ["baselines"] * 4 + ["models"] * 2
     strong = against_others(found, "strong")
     assert len(strong) == 4
     assert strong.eval("0 < low < difference < high and p <= p_holm < 0.001").all()
     shuffled = pd.concat(table.sample(frac=1, random_state=n) for n, table in enumerate(tables))
-    pd.testing.assert_frame_equal(compare(shuffled), found)
+    pd.testing.assert_frame_equal(compare(shuffled, baselines=["site_only"]), found)
 
 
 def test_models_are_compared_on_the_repeats_that_both_ran():
@@ -59,7 +60,7 @@ def test_a_permutation_p_counts_ties_and_the_real_labels():
 
 @pytest.mark.parametrize("name", RARE)
 def test_a_rare_diagnosis_raises_no_more_false_alarms(name):
-    assert RARE[name].false_alarms(300)[0] <= 0.06  # 5%, and one standard error
+    assert RARE[name].false_alarms(300).max() <= 0.06  # 5%, and one standard error
 
 
 @pytest.mark.parametrize("name", WORLDS)

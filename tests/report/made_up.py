@@ -1,5 +1,7 @@
 """A project folder with made-up outputs of the stages before `evaluate`."""
 
+import html
+import re
 from contextlib import chdir
 from itertools import combinations_with_replacement
 
@@ -8,12 +10,14 @@ import pandas as pd
 
 from asdcli._util import layout
 from asdcli._util.files import write_csv
+from asdcli.analysis.confounds import further_confounds
 from asdcli.atlases.catalogue import built_in
 from asdcli.atlases.edges import edge_ends
 from asdcli.cohort.table import Cohort
 from asdcli.model.recipes import resolve
 from asdcli.params import Params, checked, read_yaml
 from asdcli.project.planning import Plan
+from asdcli.report.run import Run
 from asdcli.stages import evaluate, report
 from tests.analysis.tables import predictions
 from tests.conftest import ROOT
@@ -30,13 +34,15 @@ def settings(models, **split):
     return checked(Params, given | {"models": models})
 
 
-def write_project(folder, params, people, atlas=None, source="abide1", locked=0):
+def write_project(folder, params, people, atlas=None, source="abide1", locked=0, **facts):
     """Each model is better than the one before. Region 3 matters most, and is weaker in autism."""
     rng, atlas = np.random.default_rng(0), atlas or built_in("ho")
     excluded = pd.DataFrame(
         {"subject": ["gone1", "gone2"], "site": "site0", "reason": "no scan", "detail": ""}
     )
-    cohort = Cohort(people, excluded, {atlas.name: atlas}, source, "Made-up data", True, "")
+    cohort = Cohort(
+        people, excluded, {atlas.name: atlas}, source, "Made-up data", True, "", **facts
+    )
     cohort.save(folder / layout.VALIDATE)
     people = people[locked:]
     folds = _folds(people, params.split, rng)
@@ -48,11 +54,15 @@ def write_project(folder, params, people, atlas=None, source="abide1", locked=0)
         table = predictions(y, distance * (y - 0.5) + rng.normal(size=len(y)), model)
         return table.assign(**tested[["repeat", "fold", "subject", "site"]])
 
+    baselines = ["site_only", "phenotypes_only"] + ["motion_only"] * int(people["motion"].any())
+    baselines += [confound.baseline for confound in further_confounds(cohort)]
+    baselines = {model: scores(model, 0) for model in baselines}
+
     for place, model in enumerate(params.models, start=1):
-        distance = 0 if model == "phenotypes_only" else 2.5 * (place / len(params.models)) ** 2
+        distance = 2.5 * (place / len(params.models)) ** 2
         epochs = np.arange(20 * (model in ("mlp", "rfe_gnn")))
         tables = {
-            "predictions": scores(model, distance),
+            "predictions": baselines.get(model, scores(model, distance)),
             "curves": pd.DataFrame({"repeat": 0, "fold": 0, "epoch": epochs, "loss": 0.9**epochs}),
             "choices": pd.DataFrame({"repeat": 0, "fold": [0, 1], "setting": "C", "value": 0.1}),
             "permutations": pd.DataFrame({"permutation": epochs, "auc": 0.5}),
@@ -63,11 +73,10 @@ def write_project(folder, params, people, atlas=None, source="abide1", locked=0)
             kept = table[:0] if model == "phenotypes_only" else table
             write_csv(folder / layout.EXPLAIN / model / f"{name}.csv", kept)
 
-    baselines = ["site_only", "phenotypes_only"] + ["motion_only"] * int(people["motion"].any())
     stages = ["before", "after"]
     means = pd.MultiIndex.from_product([stages, people["site"].unique()], names=["stage", "site"])
     tables = {
-        "predictions": pd.concat(scores(model, 0) for model in baselines),
+        "predictions": pd.concat(baselines.values()),
         "site_effects": pd.DataFrame({"stage": stages, "balanced_accuracy": 0.9, "chance": 0.25}),
         "site_means": means.to_frame().assign(mean=0.3, sd=0.1),
     }
@@ -114,3 +123,16 @@ def finish(folder, params):
         evaluate.run(plan)
         report.run(plan)
     return (folder / layout.REPORTS / "report.html").read_text(encoding="utf-8")
+
+
+def run_in(folder, params):
+    return Run(params, {name: resolve(params, name) for name in params.models}, folder)
+
+
+def text_of(page):
+    body = re.sub(r"<style>.*</style>|<[^>]*>", " ", page, flags=re.DOTALL)
+    return " ".join(html.unescape(body).split())
+
+
+def assert_no_gaps(page):
+    assert not re.search(r"\b(nan|NaN|None|inf)\b|<NA>", text_of(page))

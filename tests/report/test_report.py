@@ -1,7 +1,8 @@
-import html
 import json
 import re
 import shutil
+from dataclasses import replace
+from importlib.metadata import version
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,33 +16,18 @@ from asdcli.analysis.metrics import summarize
 from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.catalogue import built_in
 from asdcli.cohort.table import read_own_csv
-from asdcli.model.recipes import resolve
 from asdcli.report import style
 from asdcli.report.figures import scores
 from asdcli.report.page import Figure, Note, Section, Table
-from asdcli.report.run import Run
 from asdcli.report.sections import importance, methods
 from asdcli.report.terminal import print_ranking
 from asdcli.report.write import write_report
 from tests.analysis.tables import cohort
-from tests.report.made_up import finish, settings, write_project
+from tests.report.made_up import assert_no_gaps, finish, run_in, settings, text_of, write_project
 
 MODELS = ["linear_svm", "phenotypes_only", "rfe_gnn", "mlp"]
 SITES = {"site0": "<b>x</b>", "site1": "=1+1", "site2": r"$\frac$ [red] 北京", "site3": "NA"}
 LOCKED = 7
-
-
-def run_in(folder, params):
-    return Run(params, {name: resolve(params, name) for name in params.models}, folder)
-
-
-def text_of(page):
-    body = re.sub(r"<style>.*</style>|<[^>]*>", " ", page, flags=re.DOTALL)
-    return " ".join(html.unescape(body).split())
-
-
-def assert_no_gaps(page):
-    assert not re.search(r"\b(nan|NaN|None|inf)\b|<NA>", text_of(page))
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +113,7 @@ def test_site_names_stay_text(reports, page):
 
 def test_every_file_that_the_page_names_is_there(reports, page):
     named = set(re.findall(r"<code>(.*?)</code>", page))
-    named |= {name.replace(".svg", ".png") for name in named}
+    named |= {name.replace(".svg", kind) for name in named for kind in (".png", ".pdf")}
     saved = {str(path.relative_to(reports)) for path in reports.glob("[ft]*/*")}
     assert saved - named == {"tables/folds.csv", "tables/excluded.csv"}
     assert named <= saved
@@ -145,21 +131,28 @@ def test_the_most_important_region_comes_first_by_name_with_its_sign(reports, pa
 
 def test_a_model_has_one_colour_in_tables_and_figures(project, page):
     run = run_in(project, settings(MODELS))
-    lines = scores.roc_and_calibration(run.evidence, run.shown, run.palette).axes[0].lines[:-1]
+    figure = scores.roc_and_calibration(run.evidence, run.shown, run.palette, "autism")
+    lines = figure.axes[0].lines[:-1]
     drawn = {line.get_label(): to_hex(line.get_color()) for line in lines}
     assert len(set(drawn.values())) == 6
     swatches = re.findall(r'color: (#\w+)"></i>(\w+)', page)
     assert {(model, colour.lower()) for colour, model in swatches} == set(drawn.items())
 
 
-def test_the_methods_follow_the_parameters_and_list_what_they_cite(page):
+def test_the_methods_follow_the_parameters_and_list_what_they_cite(reports, page):
     methods, references = text_of(page).partition("ready to paste.")[2].split("References")
     for fact in ("233 subjects", "5-fold", "2,500 edges", "seed 0", f"numpy {np.__version__}"):
         assert fact in methods
     assert "XGBoost" not in methods
-    cited = set(re.findall(r"([A-Z]\w+(?: et al\.)?), (\d{4})", methods))
-    assert cited == set(re.findall(r"([A-Z]\w+(?: et al\.)?) \((\d{4})\)", references))
-    assert ("Guyon et al.", "2002") in cited
+    for library in ("neuroHarmonize", "neuroCombat", "scikit-learn", "torch"):
+        assert re.search(rf"{library} {re.escape(version(library))}(,| and|\.)", methods)
+    assert "fiq" not in methods
+    cited = set(re.findall(r"[(;] ?([A-Z][\w ]+?)(?: et al\.| and \w+)?, (\d{4})", methods))
+    assert ("Guyon", "2002") in cited
+    bibtex = (reports / "tables/references.bib").read_text(encoding="utf-8")
+    assert cited == set(re.findall(r"author = {([^,]+),.*\n  year = {(\d+)}", bibtex))
+    assert all(re.search(rf"{name}, [^()]*\({year}\)", references) for name, year in cited)
+    assert "Machine Learning, 46, 389–422. https://doi.org/10.1023/A:1012487302797" in references
 
 
 def test_the_terminal_shows_the_ranking_the_baselines_and_the_path(project, capsys):
@@ -194,7 +187,7 @@ def test_the_page_opens_offline_without_errors_and_fits(reports):
         cut_off.append(tab.eval_on_selector_all(".table, body", overflow))
     assert problems == []
     assert [url for url in requests if not url.startswith("data:")] == [address]
-    assert len(widths) == 10
+    assert len(widths) == 12
     assert min(widths) > 300
     assert answers["y"] + answers["height"] < 720
     assert cut_off == [0, 0]
@@ -222,7 +215,7 @@ def test_a_bare_cohort_says_why_each_section_is_absent(tmp_path):
         assert reason in text_of(page)
     assert "Selected" not in page
     assert "site cannot account for a score" in page
-    for untrue in ("ComBat", "neuroHarmonize", "stratified by site", "rule out site"):
+    for untrue in ("ComBat", "neuroHarmonize", "stratified by site", "rule out site", "ithin-site"):
         assert untrue not in page
 
 
@@ -235,7 +228,7 @@ def test_the_report_claims_nothing_that_the_cohort_did_not_allow(tmp_path):
     run = run_in(tmp_path, params)
     said = " ".join(methods.section(run).blocks[1].paragraphs)
     assert "ComBat" in said and "It was given site, sex" in said
-    for untrue in ("band-pass", "age effects", "vary with age", "fiq"):
+    for untrue in ("band-pass", "age effects", "vary with age", "IQ"):
         assert untrue not in said
     for low, is_doubted in ((0.49, True), (0.51, False)):
         run.evidence.metrics["low"] = low
@@ -253,10 +246,14 @@ def test_a_run_without_imaging_and_a_studys_own_section(tmp_path):
         Figure("own", "A figure.", lambda: style.canvas(1)),
     ]
     out = tmp_path / "published"
+    write_report(run_in(tmp_path, params), out, [Section("Old", [replace(blocks[2], name="old")])])
+    (out / "figures/mine.svg").write_text("the user's own")
     page = write_report(run_in(tmp_path, params), out, [Section("Study", blocks)]).read_text()
     assert "Study Words <i>as</i> typed. A table. tables/own.csv AUC 0.123 –" in text_of(page)
     assert page.index("How good") < page.index("<h2>Study") < page.index("<h2>Cohort")
     assert (out / "figures/own.png").exists()
+    assert (out / "figures/mine.svg").exists()
+    assert not list(out.glob("figures/old.*"))
     assert not (out / "tables/folds.csv").exists()
     assert_no_gaps(page)
 

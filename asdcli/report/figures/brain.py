@@ -15,11 +15,10 @@ from asdcli.report.style import INK, RULE, Palette, canvas, label
 from asdcli.report.usage import NO_NETWORK
 
 SIGNED, UNSIGNED = "RdBu_r", "Greys"
-DIRECTION = "Pattern: weaker (−) or stronger (+) in autism"
 DROP = "Drop in test AUC when shuffled"
 
 
-def glass_brain(edges: pd.DataFrame, regions: pd.DataFrame, atlas: Atlas) -> Canvas:
+def glass_brain(edges: pd.DataFrame, regions: pd.DataFrame, atlas: Atlas, case: str) -> Canvas:
     """Edges coloured by their pattern, over regions (`a` is the row) sized by their importance."""
     from nilearn.plotting import plot_connectome  # slow to import
 
@@ -47,11 +46,12 @@ def glass_brain(edges: pd.DataFrame, regions: pd.DataFrame, atlas: Atlas) -> Can
     )
     scale = ScalarMappable(CenteredNorm(halfrange=limit), SIGNED)
     bar = figure.add_axes((0.33, 0.125, 0.34, 0.03))
-    figure.colorbar(scale, bar, orientation="horizontal", label=DIRECTION)
+    direction = f"Pattern: weaker (−) or stronger (+) in {label(case, 28)}"
+    figure.colorbar(scale, bar, orientation="horizontal", label=direction)
     return figure
 
 
-def top_groups(groups: pd.DataFrame, colour: str) -> Canvas:
+def top_groups(groups: pd.DataFrame, colour: str, case: str) -> Canvas:
     """Importance, direction and stability, side by side, of the rows' regions or network pairs."""
     figure = canvas(1.05 + ROW * len(groups))
     drop, direction, stability = figure.subplots(1, 3, sharey=True, width_ratios=(1.4, 1, 1))
@@ -64,7 +64,7 @@ def top_groups(groups: pd.DataFrame, colour: str) -> Canvas:
     stability.barh(places, groups["top_share"], 0.6, color=RULE)
     limit = 1.1 * groups["pattern"].abs().fillna(0).max() or 1
     drop.set_xlabel("Drop in test AUC\nwhen shuffled")
-    direction.set(xlabel="Pattern (+: stronger\nin autism)", xlim=(-limit, limit))
+    direction.set(xlabel=f"Pattern (+: stronger\nin {label(case, 20)})", xlim=(-limit, limit))
     stability.set(xlabel="Share of folds\nin the top ten", xlim=(0, 1))
     for axes in (drop, direction, stability):
         axes.axvline(0, color=RULE, linewidth=1)
@@ -73,13 +73,12 @@ def top_groups(groups: pd.DataFrame, colour: str) -> Canvas:
     return figure
 
 
-def networks(pairs: pd.DataFrame) -> Canvas:
+def networks(pairs: pd.DataFrame, case: str) -> Canvas:
     """One model's importance and pattern, network by network."""
     figure = canvas(4.3)
     panels = figure.subplots(1, 2, sharey=True)
-    for axes, column, title in zip(
-        panels, ("importance", "pattern"), (DROP, "Pattern (+: stronger in autism)"), strict=True
-    ):
+    titles = DROP, f"Pattern (+: stronger in {label(case, 20)})"
+    for axes, column, title in zip(panels, ("importance", "pattern"), titles, strict=True):
         _network_matrix(axes, pairs, column)
         figure.colorbar(axes.images[0], ax=axes, shrink=0.8, ticks=MaxNLocator(5))
         axes.set_title(title)

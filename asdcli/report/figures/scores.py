@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
 from asdcli.analysis.checks import CHANCE
 from asdcli.analysis.evidence import Evidence
+from asdcli.params import Classes
 from asdcli.report import words
 from asdcli.report.style import INK, RULE, Palette, canvas, label
 
@@ -37,7 +39,10 @@ def ranking(evidence: Evidence, metrics: list[str], models: list[str], palette: 
     return figure
 
 
-def roc_and_calibration(evidence: Evidence, models: list[str], palette: Palette) -> Canvas:
+def roc_and_calibration(
+    evidence: Evidence, models: list[str], palette: Palette, case: str
+) -> Canvas:
+    """The first model has a band."""
     figure = canvas(3.7)
     left, right = figure.subplots(1, 2)
     for model in models:
@@ -47,12 +52,48 @@ def roc_and_calibration(evidence: Evidence, models: list[str], palette: Palette)
             right.plot(
                 bins["predicted"], bins["observed"], marker=".", lw=1.1, **palette.line(model)
             )
+    band = evidence.roc_bands[evidence.roc_bands["model"] == models[0]]
+    rates, low, high = band[["false_positive_rate", "low", "high"]].to_numpy(float).T
+    left.fill_between(rates, low, high, color=palette.colour(models[0]), alpha=0.15, linewidth=0)
     for axes in (left, right):
         axes.plot([0, 1], [0, 1], color=RULE, linewidth=0.8, zorder=0)
         axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     left.set(title="ROC", xlabel="1 − specificity", ylabel="Sensitivity")
-    right.set(title="Calibration", xlabel="Predicted probability", ylabel="Share with autism")
-    figure.legend(left.lines[:-1], [label(m, 28) for m in models], loc="outside right center")
+    observed = f"Share with {label(case, 28)}"
+    right.set(title="Calibration", xlabel="Predicted probability", ylabel=observed)
+    aucs = evidence.scores("auc")["value"]
+    entries = [f"{label(model, 28)} ({words.number(aucs[model], '.2f')})" for model in models]
+    figure.legend(left.lines[:-1], entries, title="Model (AUC)", loc="outside right center")
+    return figure
+
+
+def confusion(counts: pd.DataFrame, colour: str) -> Canvas:
+    """One model's rows of the table of that name, shaded by their share of the diagnosis."""
+    figure = canvas(2.5, 4.0)
+    axes, cells = figure.add_subplot(), counts["subjects"].to_numpy(float).reshape(2, 2)
+    shares = cells / cells.sum(axis=1, keepdims=True)
+    shades = LinearSegmentedColormap.from_list("", ["white", colour])
+    axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1.6)
+    for (row, column), count in np.ndenumerate(cells):
+        text = f"{count:g}\n{shares[row, column]:.0%}"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center")
+    names = [label(name, 16) for name in counts["prediction"][:2]]
+    axes.set_xticks((0.5, 1.5), names)
+    axes.set_yticks((0.5, 1.5), names)
+    axes.set(xlabel="Prediction", ylabel="Diagnosis", ylim=(2, 0))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def permutation_null(null: pd.Series, observed: float, colour: str) -> Canvas:
+    figure = canvas(2.5, 6.0)
+    axes = figure.add_subplot()
+    axes.hist(null.dropna(), bins="sqrt", color=RULE, label="permuted")
+    axes.axvline(observed, color=colour, linewidth=2, label="real diagnoses")
+    axes.set(xlabel="AUC", ylabel="Permutations")
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    figure.legend(loc="outside right upper")
     return figure
 
 
@@ -72,12 +113,13 @@ def training(curves: pd.DataFrame, palette: Palette) -> Canvas:
     return figure
 
 
-def forest(sites: pd.DataFrame, overall: float, colour: str) -> Canvas:
+def forest(sites: pd.DataFrame, classes: Classes, overall: float, colour: str) -> Canvas:
     """One model's AUC, sensitivity and specificity by site, from the table of subsets."""
     counts = sites.drop_duplicates("subset")
     figure = canvas(0.9 + ROW * len(counts))
     panels = figure.subplots(1, 3, sharey=True, width_ratios=(1.6, 1, 1))
-    labels = [f"{label(s.subset, 28)}  ({s.autism} / {s.control})" for s in counts.itertuples()]
+    sizes = counts[["subset", classes.case, classes.control]].to_numpy()
+    labels = [f"{label(site, 28)}  ({cases} / {controls})" for site, cases, controls in sizes]
     for axes, (metric, rows) in zip(panels, sites.groupby("metric", sort=False), strict=True):
         dots(axes, rows, [colour] * len(rows), labels)
         axes.set(xlabel=words.METRIC_NAMES[metric], xlim=(-0.04, 1.04))

@@ -1,4 +1,4 @@
-"""Whether site, motion or phenotypes could account for the result."""
+"""Whether site, motion, phenotypes or a covariate could account for the result."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,8 +7,10 @@ import pandas as pd
 
 from asdcli._util import layout
 from asdcli.analysis import checks
-from asdcli.analysis.comparisons import ALPHA, BASELINES
-from asdcli.analysis.subsets import CALIPERS, MIN_PER_DIAGNOSIS
+from asdcli.analysis.comparisons import ALPHA
+from asdcli.analysis.confounds import confounds, further_confounds
+from asdcli.analysis.matching import CALIPERS, OTHER_CALIPER
+from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Block, Figure, Heading, Note, Section, Table
@@ -27,18 +29,19 @@ def section(run: Run) -> Section:
 
 
 def _checks(run: Run) -> Iterator[Block]:
-    if run.best in BASELINES:
+    if run.has_only_baselines:
         yield Note("No model in this run uses imaging, so there is none to check.")
         return
-    data = pd.concat(checks.confound_checks(run.evidence, model) for model in run.contenders)
+    known = confounds(run.cohort)
+    data = pd.concat(checks.confound_checks(run.evidence, model, known) for model in run.contenders)
     if not run.has_sites:
         data = data[data["confound"] != "site"]
         yield Note("The cohort has one site, so site cannot account for a score.")
     own = data[data["model"] == run.best]
     verdicts, sentences = checks.verdicts(own), []
     for verdict, sentence in SENTENCES.items():
-        if confounds := [name for name, found in verdicts.items() if found == verdict]:
-            named = words.listing(confounds, "and" if verdict == checks.HOLDS else "or")
+        if names := [name for name, found in verdicts.items() if found == verdict]:
+            named = words.listing(names, "and" if verdict == checks.HOLDS else "or")
             sentences.append(sentence.format(model=run.best, confounds=named))
     yield " ".join(sentences)
     shown = {
@@ -58,15 +61,17 @@ def _checks(run: Run) -> Iterator[Block]:
 
 
 def _subsets(run: Run) -> Iterator[Block]:
-    kinds = [kind for _, subsets in checks.CONFOUNDS.values() for kind in subsets]
+    kinds = [kind for confound in confounds(run.cohort) for kind in confound.kinds]
     subsets = run.evidence.subsets[run.evidence.subsets["kind"].isin(kinds)]
     if len(subsets):
         caption = (
-            "AUC where a confound is held down. A matched pair is an autistic subject and a "
-            "control of one site, alike in what the row names: of one sex, and within "
+            "AUC where a confound is held down. A matched pair is one subject of each diagnosis "
+            "from one site, alike in what the row names: of one sex, and within "
             f"{CALIPERS['age']:g} years, {CALIPERS['fiq']:g} IQ points or "
             f"{CALIPERS['motion']:.0%} in motion."
         )
+        if further_confounds(run.cohort):
+            caption += f" Any other number is within {OTHER_CALIPER:g} SD, and a category is equal."
         shown = auc_by_model(run, subsets, subsets["subset"], "Subset")
         yield Table("confound_subsets", caption + run.shown_note, subsets, shown)
     if "low_motion" not in set(subsets["kind"]):
@@ -90,7 +95,7 @@ def _site_effects(run: Run) -> Iterator[Block]:
         yield Note("Site was not predicted from the features: no test site is seen in training.")
     else:
         yield Note("Site was not predicted: that needs imaging features from several sites.")
-    sizes = run.people["site"].value_counts()
+    sizes = run.subjects["site"].value_counts()
     means = run.read(layout.CONFOUNDS / "site_means.csv")
     means = means[means["site"].isin(sizes[sizes >= MIN_PER_DIAGNOSIS].index[:MAX_SITES])]
     if len(means):

@@ -20,9 +20,9 @@ TOP_REGIONS, DRAWN_EDGES, SAVED_EDGES = 15, 50, 100
 PLANTED = layout.INGEST / "simulated" / "planted_edges.csv"
 INTRODUCTION = (
     "Importance is the drop in test AUC when a group of edges is shuffled between subjects. It "
-    "shows what a model relies on, not what causes autism. Direction is the activation pattern "
+    "shows what a model relies on, not what causes {case}. Direction is the activation pattern "
     "(Haufe et al., 2014): an edge's correlation with the model's score, positive where it is "
-    "stronger in autism. Both come from the first repeat's folds. The built-in atlases' region "
+    "stronger in {case}. Both come from the first repeat's folds. The built-in atlases' region "
     "names and networks are model-labelled, by overlap with other atlases."
 )
 BARS = (
@@ -40,7 +40,7 @@ def section(run: Run) -> Section:
         return Section(TITLE, [Note(f"Importance was not measured: {why}.")])
     best = models[0]
     blocks = [
-        INTRODUCTION,
+        INTRODUCTION.format(case=run.classes.case),
         *_doubt(run, best),
         *_regions(run, usage, best),
         *_networks(run, usage, best),
@@ -64,7 +64,8 @@ def _regions(run: Run, usage: Usage, model: str) -> Iterator[Block]:
     regions, edges = (t[t["model"] == model] for t in (usage.regions, usage.edges))
     top = regions[:TOP_REGIONS]
     caption = f"The most important regions, with all of a region's edges shuffled together. {BARS}"
-    yield Figure("regions", caption, partial(brain.top_groups, top, run.palette.colour(model)))
+    draw = partial(brain.top_groups, top, run.palette.colour(model), run.classes.case)
+    yield Figure("regions", caption, draw)
     atlases = [atlas for name, atlas in run.cohort.atlases.items() if name in set(edges["atlas"])]
     placed = [atlas for atlas in atlases if len(atlas.regions[["x", "y", "z"]].dropna()) > 1]
     if not placed:
@@ -77,7 +78,8 @@ def _regions(run: Run, usage: Usage, model: str) -> Iterator[Block]:
         f"The {len(drawn)} edges of {atlas.name} with the strongest pattern. "
         "A larger dot is a more important region."
     )
-    yield Figure("glass_brain", caption, partial(brain.glass_brain, drawn, regions, atlas))
+    draw = partial(brain.glass_brain, drawn, regions, atlas, run.classes.case)
+    yield Figure("glass_brain", caption, draw)
 
 
 def _networks(run: Run, usage: Usage, model: str) -> Iterator[Block]:
@@ -90,8 +92,8 @@ def _networks(run: Run, usage: Usage, model: str) -> Iterator[Block]:
         "All edges between two networks are shuffled together, so larger networks tend to matter "
         "more. A negative drop is drawn as none."
     )
-    yield Figure("networks", caption, partial(brain.networks, pairs))
-    draw = partial(brain.top_groups, pairs[:TOP], run.palette.colour(model))
+    yield Figure("networks", caption, partial(brain.networks, pairs, run.classes.case))
+    draw = partial(brain.top_groups, pairs[:TOP], run.palette.colour(model), run.classes.case)
     yield Figure("network_pairs", f"The most important pairs of networks. {BARS}", draw)
 
 

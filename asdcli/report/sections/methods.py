@@ -1,74 +1,50 @@
 """A methods text from the parameters that ran."""
 
-import platform
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.metadata import version
 
-from asdcli._util import fingerprint
-from asdcli.analysis.comparisons import BASELINES
 from asdcli.analysis.intervals import MIN_INSTITUTIONS
 from asdcli.analysis.metrics import THRESHOLD
-from asdcli.cohort.table import is_case
+from asdcli.atlases import catalogue
 from asdcli.model.recipes import Recipe
-from asdcli.params import Harmonize
-from asdcli.report import words
-from asdcli.report.page import Block, Heading, Quote, Section
+from asdcli.report import counts, words
+from asdcli.report.page import Attachment, Block, Heading, Quote, Section
+from asdcli.report.references import Citations
 from asdcli.report.run import Run
+from asdcli.report.software import software
 from asdcli.steps.base import Step
 
-ABIDE = (
-    "Di Martino et al. (2014), Molecular Psychiatry 19:659",
-    "Craddock et al. (2013), Frontiers in Neuroinformatics, doi:10.3389/conf.fninf.2013.09.00041",
-)
-ATLASES = {
-    "cc200": "Craddock et al. (2012), Human Brain Mapping 33:1914",
-    "ho": "Desikan et al. (2006), NeuroImage 31:968",
-}
-OVERLAP = "Nadeau and Bengio (2003), Machine Learning 52:239"
-HOLM = "Holm (1979), Scandinavian Journal of Statistics 6:65"
-PATTERN = "Haufe et al. (2014), NeuroImage 87:96"
+ABIDE = ("Di Martino et al. (2014)", "Craddock et al. (2013)")
+OVERLAP, HOLM, PATTERN = "Nadeau and Bengio (2003)", "Holm (1979)", "Haufe et al. (2014)"
 FILTERS = {
     "sex": "{} subjects",
     "eyes": "scans with eyes {}",
     "min_age": "ages from {:g}",
     "max_age": "ages up to {:g}",
     "max_motion": "mean framewise displacement up to {:g} mm",
+    "min_minutes": "at least {:g} minutes of data after censoring",
     "max_empty_share": "scans with at most {:.0%} of regions empty",
 }
-
-
-class Citations:
-    """Collects what the text cites, so that the list of references matches it."""
-
-    def __init__(self) -> None:
-        self.cited: set[str] = set()
-
-    def __call__(self, sentence: str, *references: str) -> str:
-        """End the sentence with the authors and year of each reference."""
-        self.cited.update(filter(None, references))
-        short = [each.partition(")")[0].replace(" (", ", ") for each in references if each]
-        if not short:
-            return sentence
-        stem = sentence.removesuffix(".")
-        return (f"{stem[:-1]}; " if stem.endswith(")") else f"{stem} (") + f"{'; '.join(short)})."
 
 
 def section(run: Run) -> Section:
     cite = Citations()
     parts = [_cohort(run, cite), *_models(run, cite), _evaluation(run, cite)]
     paragraphs = [*(" ".join(sentences) for sentences in parts), _software(run)]
-    blocks: list[Block] = [Quote(paragraphs), Heading("References"), Quote(sorted(cite.cited))]
+    blocks: list[Block] = [Quote(paragraphs), Heading("References"), Quote(cite.listed())]
+    blocks.append(Attachment("references.bib", "The same as BibTeX.", cite.bibtex()))
     return Section("Methods", ["Written from the parameters of this run, ready to paste.", *blocks])
 
 
 def _cohort(run: Run, cite: Citations) -> Iterator[str]:
-    people, cohort = run.people, run.cohort
-    cases, sites = is_case(people).sum(), words.count(people["site"].nunique(), "site")
+    subjects, cohort = run.subjects, run.cohort
+    sites = words.count(subjects["site"].nunique(), "site")
     yield cite(
-        f"We analysed {len(people):,} subjects ({cases:,} with autism, "
-        f"{words.count(len(people) - cases, 'control')}) at {sites}, from {cohort.description}.",
+        f"We analysed {counts.headcount(subjects)} ({counts.by_class(subjects, run.classes)}) at "
+        f"{sites}, from {cohort.description}.",
         *(ABIDE if "abide1" in cohort.source else ()),
     )
     if cohort.simulated:
@@ -80,17 +56,36 @@ def _cohort(run: Run, cite: Citations) -> Iterator[str]:
         limits.append(f"the sites {', '.join(filters['sites'])}")
     if limits:
         yield f"The cohort was limited to {words.listing(limits)}."
-    if len(cohort.excluded):
-        yield f"We had left out {words.count(len(cohort.excluded), 'other subject')}."
-    if locked := len(cohort.table) - len(people):
-        yield f"A lockbox held {locked:,} more, who were not analysed."
+    if len(reasons := cohort.excluded["reason"].value_counts()):
+        why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.items())
+        yield f"We had left out {words.count(reasons.sum(), f'other {run.unit}')} ({why})."
+    if locked := len(cohort.table) - len(subjects):
+        yield f"A lockbox held {words.count(locked, f'more {run.unit}')}, not analysed here."
+    if (subjects["runs"] > 1).any():
+        yield (
+            f"A {'person' if run.unit == 'subject' else 'session'}'s runs were combined into one "
+            + (
+                "connectome, each standardized and filtered by itself and weighted by its length."
+                if cohort.has_series
+                else "connectome, each weighted by its length where that was known."
+            )
+        )
+    if run.unit == "session":
+        yield "A person's sessions were scored separately."
+    if cohort.repeats:
+        yield f"{words.count(len(cohort.repeats), 'scan')} appeared under more than one id."
     used = {view.atlas for recipe in run.recipes.values() for view in recipe.views(cohort)}
     if used:
         named = [f"{name} with {atlas.size} regions" for name, atlas in cohort.atlases.items()]
         sentence = (
             f"The cohort's {'atlases were' if named[1:] else 'atlas was'} {words.listing(named)}."
         )
-        yield cite(sentence, *(ATLASES.get(name, "") for name in cohort.atlases))
+        yield cite(sentence, *(each for name in cohort.atlases for each in _sources(name)))
+
+
+def _sources(atlas: str) -> list[str]:
+    listed = catalogue.REFERENCES.get(catalogue.split_order(atlas)[0], "")
+    return re.sub(r", (\d{4})", r" (\1)", listed).split("; ")
 
 
 def _models(run: Run, cite: Citations) -> Iterator[list[str]]:
@@ -99,9 +94,10 @@ def _models(run: Run, cite: Citations) -> Iterator[list[str]]:
     for name in run.params.models:
         recipe = _as_run(run, run.recipes[name])
         features = recipe.features.describe(run.cohort) if recipe.features else "No image was used."
-        steps = [cite(step.describe(), step.reference) for step in _steps(run, recipe)]
+        steps = [cite(words.plain(step.describe()), step.reference) for step in _steps(run, recipe)]
         classifier = recipe.classifier.describe()
-        own = recipe.describe().replace(classifier, cite(classifier, recipe.classifier.reference))
+        own = words.plain(recipe.describe())
+        own = own.replace(classifier, cite(classifier, recipe.classifier.reference))
         if recipe.repeats and recipe.repeats < run.folds["repeat"].nunique():
             own += f" It ran {words.count(recipe.repeats, 'repeat')} only."
         sharing[" ".join([features, *steps])][name] = own
@@ -116,16 +112,17 @@ def _models(run: Run, cite: Citations) -> Iterator[list[str]]:
 
 def _as_run(run: Run, recipe: Recipe) -> Recipe:
     """Less what had no effect, because the cohort lacks the sites or phenotypes for it."""
-    varying = {name for name, values in run.people.items() if values.nunique() > 1}
+    varying = {name for name, values in run.subjects.items() if values.nunique() > 1}
     classifier = recipe.classifier
-    if hasattr(classifier, "age_functions") and "age" not in varying:
+    if classifier.reads_age and "age" not in varying:
         classifier = classifier.model_copy(update={"age_functions": 1})
+    kept = varying - {"site"}  # the effects that a step which removes the site's can keep
     steps = [
-        step.model_copy(update={"covariates": [c for c in step.covariates if c in varying]})
-        if isinstance(step, Harmonize)
+        step.model_copy(update={"covariates": [c for c in step.phenotypes if c in kept]})
+        if "site" in step.phenotypes
         else step
         for step in recipe.steps
-        if run.has_sites or not isinstance(step, Harmonize)
+        if run.has_sites or "site" not in step.phenotypes
     ]
     phenotypes = tuple(name for name in recipe.phenotypes if name in varying)
     return replace(recipe, steps=tuple(steps), phenotypes=phenotypes, classifier=classifier)
@@ -146,10 +143,10 @@ def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
     scheme, folds = run.params.split.scheme, run.folds["fold"].nunique()
     stratified = ", stratified by diagnosis" if scheme in ("kfold", "holdout") else ""
     yield f"Models were tested by {run.split}{stratified}."
-    if run.people["group"].duplicated().any():
+    if run.subjects["group"].duplicated().any():
         yield "Scans of one person or family stayed on one side of every split."
     yield "Every step, setting and calibration was fitted on training subjects alone."
-    yield f"A prediction was autism where its probability was above {THRESHOLD}."
+    yield f"A prediction was {run.classes.case} where its probability was above {THRESHOLD}."
     if folds > 1:
         yield "Metrics are means over test folds, weighted by size."
     by_institution = scheme == "site" and folds >= MIN_INSTITUTIONS
@@ -159,10 +156,10 @@ def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
         "variance raised to allow for the training sets.",
         OVERLAP,
     )
-    baselines = [name.removesuffix("_only") for name in BASELINES if name in run.ranking]
-    yield f"Baselines without imaging used {words.listing(baselines, 'or')} alone."
+    yield "An AUC had a variance for each diagnosis, with Welch's degrees of freedom."
+    yield f"Baselines without imaging used {words.listing(run.baseline_of, 'or')} alone."
     yield cite("P-values were corrected for the number of comparisons.", HOLM)
-    if "motion_only" not in run.ranking:
+    if "motion" not in run.baseline_of:
         yield "Motion was not checked."
     if len(run.contenders) > 1:
         yield f"The best of {len(run.contenders)} was chosen by test AUC, which is optimistic."
@@ -182,13 +179,5 @@ def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
 def _software(run: Run) -> str:
     recipes = [_as_run(run, recipe) for recipe in run.recipes.values()]
     methods = [each for recipe in recipes for each in (*recipe.steps, recipe.classifier)]
-    used = fingerprint.versions(
-        "asdcli.report.write", *(type(method).__module__ for method in methods)
-    )
-    # The last of a library's distributions has the name that people know.
-    libraries = [f"{fingerprint.DISTRIBUTIONS[name].split()[-1]} {v}" for name, v in used.items()]
-    software = [f"Python {platform.python_version()}", f"DVC {version('dvc')}", *libraries]
-    return (
-        f"We ran asdcli {version('asdcli')} with seed {run.params.seed}, on "
-        f"{words.listing(software)}."
-    )
+    libraries = words.listing(software(methods))
+    return f"We ran asdcli {version('asdcli')} with seed {run.params.seed}, on {libraries}."

@@ -14,9 +14,11 @@ from asdcli.report.figures import scores
 from asdcli.report.page import Block, Figure, Heading, Note, Section, Table
 from asdcli.report.run import Run
 
+NAMED_TIES = 3
+
 
 def section(run: Run) -> Section:
-    parts = (_metrics, _comparisons, _permutations, _calibration, _training)
+    parts = (_metrics, _comparisons, _permutations, _calibration, _calls, _training)
     return Section("Models", [block for part in parts for block in part(run)])
 
 
@@ -24,16 +26,17 @@ def _metrics(run: Run) -> Iterator[Block]:
     metrics, order = run.evidence.metrics, run.contenders + run.baselines
     cells = metrics.assign(text=words.estimates(metrics))
     wide = cells.pivot(index="model", columns="metric", values="text")
-    shown = wide.loc[order, list(words.METRIC_NAMES)].rename(columns=words.METRIC_NAMES)
+    shown = wide.loc[order, run.metrics].rename(columns=words.METRIC_NAMES)
     caption = (
-        "Means over test folds, weighted by size, with 95% intervals. A prediction is autism where "
-        f"the probability is above {THRESHOLD}. A lower Brier score is better."
+        "Means over test folds, weighted by size, with 95% intervals. A prediction is "
+        f"{run.classes.case} where the probability is above {THRESHOLD}. A lower Brier score is "
+        "better."
     )
     yield Table("metrics", caption, metrics, shown.reset_index(names="Model"))
     if metrics["value"].isna().any():
         yield Note(
             "A dash marks a metric that no test fold defines, such as precision where a model "
-            "never predicts autism."
+            f"never predicts {run.classes.case}."
         )
     repeats = run.evidence.scores("auc")["repeats"]
     fewer = repeats[repeats < repeats.max()]
@@ -60,10 +63,10 @@ def _comparisons(run: Run) -> Iterator[Block]:
         shown[f"{name}\ncorrected p"] = [*map(words.p_value, rows["p_holm"])]
     ties = own.query(f"family == 'models' and metric == 'auc' and p_holm >= {ALPHA}")["against"]
     if len(ties):
-        yield (
-            f"By AUC, these data do not tell {run.best} apart from {len(ties)} of the "
-            f"{words.count(len(run.contenders) - 1, 'other model')}."
-        )
+        others = len(run.contenders) - 1
+        counted = f"{'any' if len(ties) == others else len(ties)} of the {others} other models"
+        named = words.listing(ties, "or") if len(ties) <= NAMED_TIES else counted
+        yield f"By AUC, these data do not tell {run.best} apart from {named}."
     caption = (
         "Differences on the folds that both models ran. The tests allow for overlapping training "
         "sets. The p-values, but not the intervals, also have Holm's correction for every pair "
@@ -81,32 +84,60 @@ def _permutations(run: Run) -> Iterator[Block]:
     shown.columns = ["Model", "AUC, first repeat", "Mean AUC, permuted", "Permutations", "p"]
     caption = "Diagnoses were shuffled within each site, and everything was fitted again."
     yield Table("permutations", caption, tests, shown)
+    for test in tests[tests["model"] == run.best].itertuples():
+        null = run.read(layout.TRAIN / run.best / "permutations.csv")["auc"]
+        caption = f"{run.best} against its permutations, {words.p_clause(test.p)}."
+        draw = partial(scores.permutation_null, null, test.auc, run.palette.colour(run.best))
+        yield Figure("permutation_null", caption, draw)
 
 
 def _calibration(run: Run) -> Iterator[Block]:
     yield Heading("ROC, calibration and predictive values")
     caption = (
-        "ROC curves are averaged over test folds. A calibration point is a bin of test subjects, "
-        f"and lies on the diagonal where probabilities mean what they say.{run.shown_note}"
+        f"ROC curves are averaged over test folds, and {run.best}'s has a pointwise 95% band. "
+        "A calibration point is a bin of test subjects, and lies on the diagonal where "
+        f"probabilities mean what they say.{run.shown_note}"
     )
-    draw = partial(scores.roc_and_calibration, run.evidence, run.shown, run.palette)
+    draw = partial(
+        scores.roc_and_calibration, run.evidence, run.shown, run.palette, run.classes.case
+    )
     yield Figure("roc_and_calibration", caption, draw)
     raw = [model for model in run.contenders if run.recipes[model].calibration == "none"]
     if raw:
         named = "every model" if raw == run.contenders else words.listing(raw)
-        yield Note(f"Calibration was off for {named}, so their probabilities are raw scores.")
+        yield Note(f"Calibration was off for {named}, so probabilities are only rescaled scores.")
+    flat = run.evidence.flat_folds
+    flat = flat[(flat["flat"] > 0) & flat["model"].isin(run.contenders)]
+    if len(flat):
+        named = words.listing(f"{m.model} ({m.flat} of {m.folds} folds)" for m in flat.itertuples())
+        yield Note(
+            f"Calibration was flat for {named}. In those folds the scores did not follow the "
+            "diagnosis among training subjects, so every test subject got the base rate as their "
+            "probability. Accuracy there shows only that rate; AUC still comes from the scores."
+        )
+
+
+def _calls(run: Run) -> Iterator[Block]:
+    case, control, counts = run.classes.case, run.classes.control, run.evidence.confusion
+    caption = (
+        f"The confusion matrix of {run.best}: test {run.unit}s, as a mean over any repeats, and "
+        "their share of the diagnosis."
+    )
+    own = counts[counts["model"] == run.best]
+    yield Figure("confusion", caption, partial(scores.confusion, own, run.palette.colour(run.best)))
     values, prevalence = run.evidence.predictive_values, run.params.evaluate.prevalence
     rates = values.set_index("model").loc[run.shown, ["ppv", "npv"]]
     shown = rates.map(partial(words.number, form=".1%")).reset_index()
     shown.columns = [
         "Model",
-        "Positive predictive value\nshare of autism calls that are right",
-        "Negative predictive value\nshare of control calls that are right",
+        f"Positive predictive value\nshare of {case} calls that are right",
+        f"Negative predictive value\nshare of {control} calls that are right",
     ]
-    share = is_case(run.people).mean()
+    share = is_case(run.subjects).mean()
     caption = (
-        f"What a prediction would be worth where {100 * prevalence:g}% of people are autistic, "
-        f"against {share:.0%} in this cohort, if sensitivity and specificity carried over."
+        f"What a prediction would be worth where the prevalence of {case} is "
+        f"{100 * prevalence:g}%, against {share:.0%} in this cohort, if sensitivity and "
+        "specificity carried over."
     )
     yield Table("predictive_values", caption + run.shown_note, values, shown)
 

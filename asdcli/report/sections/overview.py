@@ -3,7 +3,8 @@
 from functools import partial
 
 from asdcli.analysis import checks
-from asdcli.analysis.comparisons import ALPHA, BASELINES
+from asdcli.analysis.comparisons import ALPHA
+from asdcli.analysis.intervals import MIN_INSTITUTIONS
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Card, Cards, Figure, Section
@@ -30,9 +31,11 @@ def _how_good(run: Run) -> Card:
     details = [f"{run.best}: " + ", ".join(f"{name} {value[name]:.1%}" for name in rates) + "."]
     if run.has_sites and "within_site_auc" in value:
         details.append(f"Within-site AUC {value['within_site_auc']:.3f}.")
-    recipe = run.recipes[run.best]
-    if recipe.features and recipe.phenotypes:
-        details.append("It uses phenotypes as well as imaging.")
+    if not run.recipes[run.best].features:
+        details.append("It uses no imaging.")
+    elif given := run.phenotypes_of(run.best):
+        named = words.plain(words.listing(given)) if len(given) < 3 else "phenotypes"
+        details.append(f"It uses {named} as well as imaging.")
     return Card("How good is the best model?", f"AUC {value['auc']:.3f}", details)
 
 
@@ -41,6 +44,8 @@ def _how_sure(run: Run) -> Card:
     details = ["The 95% confidence interval."]
     if low <= checks.CHANCE <= high:
         details = ["The 95% confidence interval. It includes chance."]
+    if run.params.split.scheme == "site" and run.folds["fold"].nunique() < MIN_INSTITUTIONS:
+        details.append("It is for these institutions: they are too few to say how another differs.")
     if len(run.contenders) > 1:
         details.append(
             f"Selected as the best of {len(run.contenders)} models on the same test subjects, "
@@ -51,7 +56,7 @@ def _how_sure(run: Run) -> Card:
 
 def _against_baselines(run: Run) -> Card:
     question = "Does it beat no-imaging baselines?"
-    if run.best in BASELINES:
+    if run.has_only_baselines:
         return Card(question, "It is one", ["No model in this run uses imaging."])
     gains = run.evidence.comparisons.query("family == 'baselines'")
     gains = gains[(gains["model"] == run.best) & (gains["metric"] == "auc")]
@@ -61,7 +66,7 @@ def _against_baselines(run: Run) -> Card:
         f"{words.p_clause(gain.p_holm)}"
         for gain in gains.itertuples()
     ]
-    if "motion_only" not in run.ranking:
+    if "motion" not in run.baseline_of:
         details.append("Motion was not checked.")
     if beaten.all():
         return Card(question, f"Yes, {beaten.sum()} of {len(beaten)}", details)

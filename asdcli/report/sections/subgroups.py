@@ -1,10 +1,11 @@
-"""Scores by site, sex, age and IQ."""
+"""Scores by site, sex, age, IQ and each covariate."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
 
+from asdcli.analysis.confounds import covariates
 from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS
 from asdcli.report import words
 from asdcli.report.figures import scores
@@ -29,44 +30,51 @@ def auc_by_model(run: Run, subsets: pd.DataFrame, names: pd.Series, heading: str
         index="name", columns="model", values="text"
     )
     shown = wide.reindex(index=counts.index, columns=run.featured)
-    sizes = counts["autism"].astype(str) + " / " + counts["control"].astype(str)
-    shown.insert(0, "Tested\nautism / control", sizes)
+    case, control = run.classes.case, run.classes.control
+    sizes = counts[case].astype(str) + " / " + counts[control].astype(str)
+    shown.insert(0, f"Tested {run.unit}s\n{case} / {control}", sizes)
     return shown.reset_index(names=heading)
 
 
 def _sites(run: Run) -> Iterator[Block]:
     sites = run.evidence.subsets.query("kind == 'site'")
     own = sites[sites["model"] == run.best]
-    sizes = own.set_index("subset").eval("autism + control").groupby(level=0).first()
+    names = [run.classes.case, run.classes.control]
+    sizes = own.groupby("subset")[names].first().sum(axis=1)
     if len(sizes) == 1:
         yield Note("All test subjects are from one site, so there are no scores by site.")
         return
     own = own[own["subset"].isin(sizes.nlargest(MAX_SITES).index)]
     overall = run.evidence.scores("auc").loc[run.best, "value"]
-    unseen = run.params.split.scheme in ("site", "external")
+    roles = run.folds.merge(run.subjects[["subject", "site"]])
+    seen = roles.groupby(["repeat", "fold", "site"])["role"].nunique().groupby("site").max() > 1
+    how_many = "Each" if seen[sizes.index].all() else "Not every" if seen.any() else "No"
     caption = (
-        f"{run.best} at each site (autism / control), with 95% intervals. The solid line is its "
-        f"overall AUC. {'No' if unseen else 'Each'} site was among the training data. {TOO_FEW}"
+        f"{run.best} at each site ({' / '.join(names)}), with 95% intervals. The solid line is its "
+        f"overall AUC. {how_many} site was among the training data. {TOO_FEW}"
     )
     if len(sizes) > MAX_SITES:
         caption += f" The largest {MAX_SITES} of {len(sizes)} sites are drawn."
     yield Figure(
-        "sites", caption, partial(scores.forest, own, overall, run.palette.colour(run.best))
+        "sites",
+        caption,
+        partial(scores.forest, own, run.classes, overall, run.palette.colour(run.best)),
     )
     caption = f"AUC by site. The file has sensitivity and specificity too.{run.shown_note}"
     yield Table("sites", caption, sites, auc_by_model(run, sites, sites["subset"], "Site"))
 
 
 def _subgroups(run: Run) -> Iterator[Block]:
-    groups = run.evidence.subsets[run.evidence.subsets["kind"].isin(KINDS)]
+    kinds = KINDS | {name: f"{name}: " for name in covariates(run.cohort)}
+    groups = run.evidence.subsets[run.evidence.subsets["kind"].isin(kinds)]
     if len(groups):
-        names = groups["kind"].map(KINDS) + groups["subset"]
+        names = groups["kind"].map(kinds) + groups["subset"]
         caption = (
             f"AUC by subgroup, with 95% intervals. {TOO_FEW} The file has sensitivity and "
             f"specificity too.{run.shown_note}"
         )
         yield Table("subgroups", caption, groups, auc_by_model(run, groups, names, "Subgroup"))
-    absent = [kind for kind in KINDS if kind not in set(groups["kind"])]
+    absent = [kind for kind in kinds if kind not in set(groups["kind"])]
     if absent:
         named = words.listing(absent, "or")
         yield Note(f"There are no scores by {named}: the test subjects have no such values.")
