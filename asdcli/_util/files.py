@@ -76,7 +76,8 @@ def keep_only(folder: Path, wanted: set[Path]) -> None:
     """Clear a stage's output of what earlier runs left. `plan` has checked that it is all ours."""
     folder.mkdir(parents=True, exist_ok=True)
     for path in set(folder.iterdir()) - wanted:
-        path.unlink()
+        if not path.is_dir():
+            path.unlink()
 
 
 def claim(folder: Path, names: Collection[str]) -> None:

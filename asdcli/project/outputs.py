@@ -24,7 +24,8 @@ LITTER = (".partial-*", ".DS_Store", "._*", "Thumbs.db", "desktop.ini", "~$*", "
 NAMES_TO_SHOW = 10
 
 
-def of(stages: Iterable[str], recipes: Sequence[str]) -> list[Path]:
+def of(stages: Iterable[str], recipes: Sequence[str] = ("",)) -> list[Path]:
+    """These stages' outputs. Without recipes, the folders that hold each recipe's."""
     templates = [str(path) for stage in stages for path in layout.OUTPUTS[stage]]
     return sorted({Path(path.replace("*", name)) for path in templates for name in recipes})
 
@@ -41,12 +42,11 @@ def files_in(outputs: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
                 yield output, path
 
 
-def check(recipes: Sequence[str]) -> None:
+def check(outputs: Iterable[Path]) -> None:
     """Stop if running the stages would delete or overwrite a file of someone else's."""
     _record_killed_stages()
     written = _journal()
-    present = files_in(of(layout.OUTPUTS, recipes))
-    unknown = [(output, path) for output, path in present if _entry(path) not in written]
+    unknown = [(output, path) for output, path in files_in(outputs) if _entry(path) not in written]
     restored = {path for output, path in unknown if _is_from_dvc(output, path)}
     _record(restored)
     if strays := sorted(path for _, path in unknown if path not in restored):
@@ -111,7 +111,7 @@ def _record(paths: Iterable[Path]) -> None:
         JOURNAL.parent.mkdir(exist_ok=True)
         with JOURNAL.open("a") as journal:
             journal.write("".join(f"\n{entry}" for entry in sorted(new)))
-        _shield_reports()
+    _shield_reports()
 
 
 def _shield_reports() -> None:
@@ -122,7 +122,7 @@ def _shield_reports() -> None:
     """
     written = {Path(json.loads(entry)[0]) for entry in _journal() if entry.endswith("]")}
     ours = [p.relative_to(layout.REPORTS) for p in written if p.parent.parent == layout.REPORTS]
-    if ours and layout.REPORTS.is_dir():
+    if ours:
         hidden = sorted({f"/{path.parent}/*\n" for path in ours})
         shown = sorted(f"!/{glob.escape(path.as_posix())}\n" for path in ours)
         with replacing(layout.REPORTS / ".dvcignore") as partial:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from asdcli._util import fingerprint, layout
-from asdcli._util.files import read_json, write_json
+from asdcli._util.files import keep_only, read_json, write_json
 from asdcli.model import recipes
 from asdcli.model.recipes import Recipe
 from asdcli.params import Params
@@ -75,6 +75,8 @@ def write_plans(params: Params, unwatched: dict[str, str | None]) -> None:
             if stage in ("train", "leakage") and any(r.classifier.takes_gpu for r in used.values()):
                 content["device"] = params.compute.device  # a GPU rounds differently
             write_json(_path(stage, name), content)
+    for stage in PER_RECIPE:
+        keep_only(layout.PLAN / stage, {_path(stage, name) for name in chosen})
 
 
 def modules_of(recipe: Recipe) -> list[str]:

@@ -36,7 +36,7 @@ def create(folder: Path, git: bool) -> None:
     if taken := [name for name in FILES if os.path.lexists(folder / name)]:
         raise InputError(f"{folder} already has {', '.join(taken)}; choose another folder")
     # `dvc exp run` can delete an output before any stage has had a look at it.
-    places = [*outputs.of(layout.OUTPUTS, [""]), layout.SUMMARY, layout.CHECKPOINTS]
+    places = [*outputs.of(layout.OUTPUTS), layout.SUMMARY, layout.CHECKPOINTS]
     places += [layout.LOCKBOX, Path("dvc.lock")]
     if occupied := [path for _, path in outputs.files_in(folder / place for place in places)]:
         raise InputError(

@@ -17,6 +17,8 @@ def cohort_files(data: Data, outputs: list[Path]) -> dict[Path, list[Path]]:
     """Each folder that the settings name, with the files that will be read from it."""
     used: dict[Path, list[Path]] = {Path(data.path): [], Path(data.second.path): []}
     for key, cohort in (("data.path", data), ("data.second.path", data.second)):
+        if cohort.source == "abide1":
+            used[download.abide_folder()] = []
         if cohort.source != "folder":
             continue
         from asdcli.inputs.sources.folder import used_files

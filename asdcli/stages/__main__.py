@@ -13,6 +13,8 @@ def run_stage(name: str, recipe: str | None = None) -> None:
     if name == "plan":
         stage.run()
     else:
+        # People go on working with the last report while a long run is under way.
+        outputs.check(outputs.of(["report"]))
         with outputs.recorded(name, recipe):
             stage.run(Plan.load(name, recipe))
 

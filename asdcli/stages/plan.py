@@ -9,11 +9,12 @@ from asdcli.project.planning import write_plans
 
 def run() -> None:
     settings = params.load(layout.PARAMS)
-    cohorts = watching.cohort_files(settings.data, outputs.of(layout.OUTPUTS, settings.models))
+    targets = outputs.of(layout.OUTPUTS, settings.models)
+    cohorts = watching.cohort_files(settings.data, targets)
     for folder, used in cohorts.items():
         if hidden := privacy.hide_cohort(folder, used):
             print(f"Git now ignores the cohort, by .git/info/exclude:{outputs.listed(hidden)}")
-    outputs.check(settings.models)
+    outputs.check(targets)
     lockbox.keep_earlier_members()
     members = layout.LOCKBOX.read_text("utf-8") if layout.LOCKBOX.exists() else None
     with outputs.recorded("plan"):

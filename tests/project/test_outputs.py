@@ -9,7 +9,9 @@ import pytest
 
 from asdcli._util import files, layout
 from asdcli.errors import InputError
+from asdcli.params import Params
 from asdcli.project import outputs
+from asdcli.studies import runner
 from tests import projects
 
 PLACES = [
@@ -64,6 +66,14 @@ def test_an_edited_figure_is_the_users(tmp_path):
         projects.run_stage("plan")
 
 
+def test_a_figure_added_during_a_run_stops_the_next_stage(tmp_path):
+    projects.create(tmp_path)
+    projects.run_stage("plan")
+    put(FIGURE)
+    with pytest.raises(InputError, match=FIGURE.name):
+        projects.run_stage("ingest")
+
+
 def test_a_killed_stage_owns_only_what_appeared_in_its_time(tmp_path):
     projects.create(tmp_path)
     with outputs.recorded("split"):
@@ -114,3 +124,11 @@ def test_a_chosen_folder_keeps_the_users_files(tmp_path):
     assert mine.exists() and kept.exists() and not dropped.exists()
     with pytest.raises(InputError, match=r"already has figures/mine\.png"):
         files.claim(tmp_path, ["figures/mine.png"])
+
+
+def test_a_study_clears_no_folder(tmp_path):
+    mine = put("studies/run/notes.txt")
+    recipes = {"recipes": {"mlp": {}}}
+    for _ in range(2):
+        runner.create_run(Params(), recipes, {}, mine.parent)
+    assert mine.exists()
