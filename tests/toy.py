@@ -58,8 +58,9 @@ class Toy:
         recipe = recipes.parse({"features": {}} | written, "recipe")
         views = recipe.views(self.cohort)
         features = {
-            view: np.array([edges(scan, view, 2.0) for scan in self.scans])
+            form: np.array([edges(scan, form, 2.0) for scan in self.scans])
             for view, _ in recipe.chains(views)
+            for form in [view, *view.other_forms({"toy": ATLAS}) * recipe.features.other_forms]
         }
         return Job(recipe, views, Dataset(self.cohort.table, {"toy": ATLAS}, features), Runtime())
 

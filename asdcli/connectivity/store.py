@@ -10,6 +10,7 @@ from asdcli._util import fingerprint
 from asdcli._util.files import read_json, replacing, write_json
 from asdcli._util.parallel import run_tasks
 from asdcli.arrays import Array
+from asdcli.atlases.atlas import Atlas
 from asdcli.cohort.scans import ScanStore
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.views import View, edges
@@ -43,13 +44,19 @@ class ViewStore:
     def __getitem__(self, view: View) -> Array:
         return np.asarray(np.load(self.path(view), mmap_mode="r"))
 
-    def compute(self, view: View, cohort: Cohort, scans: ScanStore, compute: Compute) -> None:
+    def ensure(self, view: View, cohort: Cohort, scans: Path, compute: Compute) -> None:
+        """Compute the view unless it is there. `scans` is the folder of the scan stores."""
+        if self.path(view).exists():
+            return
+        # The view's own atlas, and one other for the steps on the series that want it.
+        names = sorted(cohort.atlases, key=lambda name: name != view.atlas)[: 1 + bool(view.before)]
+        stores = [(ScanStore(scans, name), cohort.atlases[name]) for name in names]
         subjects = list(zip(cohort.table["scan"], cohort.table["tr"], strict=True))
         starts = range(0, len(subjects), SUBJECTS_PER_TASK)
         batches = [subjects[start : start + SUBJECTS_PER_TASK] for start in starts]
         regions = cohort.atlases[view.atlas].size
         shape = (len(subjects), regions * (regions - 1) // 2)
-        blocks = run_tasks(partial(_block, scans, view), batches, view.name, compute, threads=True)
+        blocks = run_tasks(partial(_block, stores, view), batches, view.name, compute, threads=True)
         # Plain writes: a full disk is then an error, where a memory map would crash.
         with replacing(self.path(view)) as target, target.open("wb") as file:
             header = {"descr": "<f4", "fortran_order": False, "shape": shape}
@@ -58,5 +65,11 @@ class ViewStore:
                 file.write(block.tobytes())
 
 
-def _block(scans: ScanStore, view: View, subjects: list[tuple[int, float]]) -> Array:
-    return np.array([edges(scans[position], view, tr) for position, tr in subjects], "<f4")
+def _block(
+    stores: list[tuple[ScanStore, Atlas]], view: View, subjects: list[tuple[int, float]]
+) -> Array:
+    rows = []
+    for position, tr in subjects:
+        (scan, atlas), *other = ((store[position], atlas) for store, atlas in stores)
+        rows.append(edges(scan, view, tr, atlas, *other))
+    return np.array(rows, "<f4")

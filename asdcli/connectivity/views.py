@@ -1,21 +1,35 @@
 """Connectivity of one scan. Nothing here is fitted, so no subject's result depends on another's."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from asdcli.arrays import Array
+from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.edges import to_edges
 from asdcli.cohort.scans import Scan
+from asdcli.connectivity.series import Context, after, band_pass, regress_out, standardize
 from asdcli.errors import InputError
 
 Kind = Literal["pearson", "fisher", "fisher_scaled", "partial", "log", "tangent"]
 NEEDS_SERIES = ("fisher_scaled", "partial", "tangent")
 
-BAND_HZ = (0.01, 0.1)
 MAX_CORRELATION = 0.9999  # keeps Fisher's Z finite for identical regions
 MIN_SHRINKAGE = 1e-3  # keeps the shrunk matrix invertible for a scan of two or three time points
+# No signal here is the one that `remove_global` takes, the mean of the standardized regions.
+OTHER_FORMS = (
+    ("ideal_filter",),
+    ("gsr_voxels",),
+    ("gsr_voxels", "ideal_filter"),
+    ("gsr_regions",),
+    ("gsr_regions", "ideal_filter"),
+    ("gsr_other_atlas",),
+    ("gsr_other_atlas", "ideal_filter"),
+    ("add_noise",),
+    ("add_global",),
+)
 
 
 @dataclass(frozen=True)
@@ -26,22 +40,45 @@ class View:
     kind: Kind
     band_pass: bool = False
     remove_global: bool = False
+    before: tuple[str, ...] = ()  # steps on the series, ahead of all else: see `series.STEPS`
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "before", tuple(self.before))  # JSON gives a list
 
     @property
     def name(self) -> str:
         options = ["band"] * self.band_pass + ["noglobal"] * self.remove_global
-        return "-".join([self.atlas, self.kind, *options])
+        return "-".join([self.atlas, self.kind, *options, *self.before])
 
     @property
     def needs_series(self) -> bool:
         return self.band_pass or self.kind in NEEDS_SERIES
 
+    def other_forms(self, atlases: Mapping[str, Atlas]) -> list["View"]:
+        """The same view of scans as other preprocessing would have left them."""
+        applies = {
+            "gsr_voxels": atlases[self.atlas].regions["voxels"].notna().all(),
+            "gsr_other_atlas": len(atlases) > 1,
+        }
+        forms = [form for form in OTHER_FORMS if applies.get(form[0], True)]
+        return [replace(self, before=(*self.before, *form)) for form in forms]
 
-def edges(scan: Scan, view: View, tr: float = np.nan) -> Array:
-    """The view's value for each pair of regions. NaN marks an empty region's edges as missing."""
+
+def edges(
+    scan: Scan,
+    view: View,
+    tr: float = np.nan,
+    atlas: Atlas | None = None,
+    other: tuple[Scan, Atlas] | None = None,
+) -> Array:
+    """The view's value for each pair of regions. NaN marks an empty region's edges as missing.
+
+    Only `view.before` has a use for the scan's `atlas`, and for the same scan in an `other`.
+    """
     if scan.is_matrix and view.needs_series:
         raise InputError(f"{view.name} connectivity needs time series, not a correlation matrix")
     present = ~scan.empty
+    scan = after(view.before, scan, Context(tr, atlas, other))
     matrix = np.full((len(present), len(present)), np.nan, np.float32)
     if present.sum() > 1:
         matrix[np.ix_(present, present)] = _connectivity(scan, present, view, tr)
@@ -88,26 +125,6 @@ def _pooled(values: Array, runs: list[Array]) -> Array:
     # Pairs that are averaged over different runs need not make a valid correlation matrix.
     spectrum, vectors = np.linalg.eigh(values.T @ values / np.maximum(lengths, 1))
     return _unit_diagonal((vectors * spectrum.clip(0)) @ vectors.T)
-
-
-def standardize(series: Array) -> Array:
-    centred = series - series.mean(axis=0)
-    spread = centred.std(axis=0)
-    return centred / np.where(spread > 0, spread, 1)
-
-
-def regress_out(series: Array, signal: Array) -> Array:
-    power = signal @ signal
-    return series - np.outer(signal, signal @ series / power) if power > 0 else series
-
-
-def band_pass(series: Array, tr: float) -> Array:
-    """The Preprocessed Connectomes Project's ideal filter, padded to a power of two."""
-    padded = 1 << (len(series) - 1).bit_length()
-    spectrum = np.fft.rfft(series - series.mean(axis=0), padded, axis=0)
-    hertz = np.fft.rfftfreq(padded, tr)
-    spectrum[(hertz < BAND_HZ[0]) | (hertz > BAND_HZ[1])] = 0
-    return np.fft.irfft(spectrum, padded, axis=0)[: len(series)]
 
 
 def fisher(correlation: Array) -> Array:

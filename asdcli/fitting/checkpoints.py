@@ -21,7 +21,7 @@ class Checkpoints:
     def of(cls, name: str, plan_key: str, project: Project) -> "Checkpoints":
         """Keyed by the settings, the code, the data and the folds."""
         folds = [(f.train.tolist(), f.inner.tolist()) for f in project.folds.outer]
-        key = fingerprint.digest(plan_key, project.store.features_key, folds)
+        key = fingerprint.digest(plan_key, project.store.views_key, folds)
         return cls((layout.CHECKPOINTS / name / key).resolve())
 
     def complete(

@@ -14,16 +14,16 @@ from asdcli.classifiers.base import Runtime
 from asdcli.cohort.folds import Fold
 from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
-from asdcli.fitting.models import fit_model
-from asdcli.fitting.steps import NO_STORE, StepStore, fit_steps
-from asdcli.model.fitted import Model
-from asdcli.model.phenotypes import fit_encoding
+from asdcli.fitting.models import fit_models
+from asdcli.fitting.steps import NO_STORE, StepStore, TrainingSet
+from asdcli.model.fitted import Model, Subjects
 from asdcli.model.recipes import Recipe
+from asdcli.model.variants import Variant, variants
 
 
 @dataclass(frozen=True, eq=False)
 class FoldResult:
-    """What one fold leaves behind."""
+    """What one model of one fold leaves behind."""
 
     scores: Array
     probabilities: Array
@@ -32,20 +32,26 @@ class FoldResult:
     choice: dict[str, Any]
     inner_auc: float | None
 
-    def save(self, target: Path) -> None:
-        small = {name: getattr(self, name) for name in ("calibration", "choice", "inner_auc")}
-        arrays = {"scores": self.scores, "probabilities": self.probabilities}
-        state = {f"state.{name}": values for name, values in self.state.items()}
-        write_state(target, arrays | state | {"small": np.array(json.dumps(small))})
 
-    @classmethod
-    def load(cls, source: Path) -> "FoldResult":
-        arrays = read_state(source)
-        small = json.loads(str(arrays.pop("small")))
-        scores, probabilities = arrays.pop("scores"), arrays.pop("probabilities")
-        state = {name.removeprefix("state."): values for name, values in arrays.items()}
-        slope, intercept = small.pop("calibration")
-        return cls(scores, probabilities, state, (slope, intercept), **small)
+def save_results(target: Path, results: list[FoldResult]) -> None:
+    """One fold's, a variant after another, in one file."""
+    small = [(result.calibration, result.choice, result.inner_auc) for result in results]
+    arrays = {
+        "scores": np.array([result.scores for result in results]),
+        "probabilities": np.array([result.probabilities for result in results]),
+        "small": np.array(json.dumps(small)),
+    }
+    states = {f"{n}.{k}": v for n, result in enumerate(results) for k, v in result.state.items()}
+    write_state(target, arrays | states)
+
+
+def load_results(source: Path) -> list[FoldResult]:
+    arrays, results = read_state(source), []
+    for n, (calibration, *tuning) in enumerate(json.loads(str(arrays["small"]))):
+        state = {k.removeprefix(f"{n}."): v for k, v in arrays.items() if k.startswith(f"{n}.")}
+        tested = (arrays["scores"][n], arrays["probabilities"][n])
+        results.append(FoldResult(*tested, state, tuple(calibration), *tuning))
+    return results
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,36 +67,45 @@ class Job:
     def runtime_in(self, fold: Fold) -> Runtime:
         return replace(self.runtime, seed=fold.seed(self.runtime.seed))
 
+    @property
+    def variants(self) -> list[Variant]:
+        """The full model, then its fallbacks."""
+        has_ages = self.data.table["age"].notna().any()
+        return variants(self.views, self.recipe.fallbacks.without_age if has_ages else {})
+
     def fit(self, fold: Fold) -> Model:
-        runtime = self.runtime_in(fold)
-        return fit_model(self.recipe, self.views, self.data, fold, runtime, self.store)
+        return self.fit_variants(fold, 1)[0]
+
+    def fit_variants(self, fold: Fold, count: int | None = None) -> list[Model]:
+        some, runtime = self.variants[:count], self.runtime_in(fold)
+        return fit_models(self.recipe, some, self.data, fold, runtime, self.store)
 
     def run(self, fold: Fold) -> FoldResult:
-        model = self.fit(fold)
-        scores = model.score(*self.data.subjects(fold.test)) if len(fold.test) else np.empty(0)
-        state = {k: v for k, v in model.state.items() if fold.repeat <= 0 or k == "loss"}
-        probabilities = model.probability(scores)
-        return FoldResult(
-            scores, probabilities, state, model.calibration, model.choice, model.inner_auc
-        )
+        return self.run_variants(fold, 1)[0]
 
-    def model(self, fold: Fold, result: FoldResult) -> Model:
-        """The model behind an result of the first repeat or the final fold."""
-        recipe = self.recipe.choose(result.choice)
-        chains = tuple(
-            fit_steps(view, steps, self.data, fold.train, self.store)
-            for view, steps in recipe.chains(self.views)
-        )
-        encoding = fit_encoding(self.data.blind(fold.train), recipe.phenotypes, recipe.impute)
-        return Model(
-            recipe,
-            chains,
-            encoding,
-            result.state,
-            result.calibration,
-            result.choice,
-            result.inner_auc,
-        )
+    def run_variants(self, fold: Fold, count: int | None = None) -> list[FoldResult]:
+        tested, results = Subjects(*self.data.subjects(fold.test)), []
+        for model in self.fit_variants(fold, count):
+            scores = tested.score(model) if len(fold.test) else np.empty(0)
+            state = {k: v for k, v in model.state.items() if fold.repeat <= 0 or k == "loss"}
+            learnt = (state, model.calibration, model.choice, model.inner_auc)
+            results.append(FoldResult(scores, model.probability(scores), *learnt))
+        return results
+
+    def models(self, fold: Fold, results: list[FoldResult]) -> list[Model]:
+        """Those behind the results of a fold of the first repeat, or of the final fold."""
+        training = TrainingSet(self.data, fold.train, self.store)
+        return [
+            replace(
+                training.model(self.recipe.choose(r.choice | v.changes), list(v.views)),
+                state=r.state,
+                calibration=r.calibration,
+                choice=r.choice,
+                inner_auc=r.inner_auc,
+                needs_age=v.needs_age,
+            )
+            for v, r in zip(self.variants, results, strict=False)
+        ]
 
     @property
     def peak_bytes(self) -> float:

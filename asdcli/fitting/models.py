@@ -1,7 +1,7 @@
 """Fitting one recipe on one training set: tuning, calibration, and the fit itself."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,66 +10,94 @@ from asdcli._util.ranking import auc
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Runtime
 from asdcli.cohort.folds import Fold
-from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
-from asdcli.fitting.steps import NO_STORE, StepStore, prepare
-from asdcli.model.fitted import Model
+from asdcli.fitting.steps import NO_STORE, StepStore, TrainingSet
+from asdcli.model.fitted import Model, Subjects
 from asdcli.model.recipes import Recipe
+from asdcli.model.variants import Variant
+
+Candidate = tuple[Recipe, Variant]  # the recipe is at one point of its grid
 
 
-def fit_model(
+def fit_models(
     recipe: Recipe,
-    views: list[View],
+    variants: list[Variant],
     data: Dataset,
     fold: Fold,
     runtime: Runtime,
     store: StepStore = NO_STORE,
-) -> Model:
-    """Reads `fold.train` and its inner folds, never `fold.test`.
+) -> list[Model]:
+    """A model for each variant. Reads `fold.train` and its inner folds, never `fold.test`.
 
     Every step is refitted inside each inner fold. Selection would otherwise have seen the
     validation subjects, and even harmonization ties each subject to the rest of its site.
     """
-    choices = recipe.choices()
-    candidates = [recipe.choose(choice) for choice in choices]
-    best, calibration, inner_auc = 0, UNCALIBRATED, None
-    if splits := fold.inner_splits(recipe.inner):
-        scores = [_validate(candidates, views, data, split, runtime, store) for split in splits]
-        truths = [data.cases[validation] for _, validation in splits]
-        aucs = [
-            [auc(truth, row) for row in rows] for truth, rows in zip(truths, scores, strict=True)
-        ]
-        # Related subjects can leave an inner fold with one diagnosis, where AUC is undefined.
-        mean_aucs = np.nan_to_num(aucs, nan=0.5).mean(axis=0)
-        best, inner_auc = int(mean_aucs.argmax()), float(mean_aucs.max())
-        if recipe.calibration != "none":
-            calibration = fit_calibration(np.hstack(scores)[best], np.concatenate(truths))
-    model, inputs = prepare(candidates[best], views, data, fold.train, store)
-    state = candidates[best].classifier.fit(inputs, data.cases[fold.train], runtime)
-    return replace(
-        model, state=state, calibration=calibration, choice=choices[best], inner_auc=inner_auc
-    )
+    choices, fitter = recipe.choices(), _Fitter(data, runtime, store, len(variants) > 1)
+    grids = [[(recipe.choose(c | v.changes), v) for c in choices] for v in variants]
+    splits = fold.inner_splits(recipe.inner)
+    scores = [fitter.validate([c for grid in grids for c in grid], *split) for split in splits]
+    truths = [data.cases[validation] for _, validation in splits]
+    tunings = [
+        _tune([own[start : start + len(choices)] for own in scores], truths, recipe)
+        for start in range(0, len(variants) * len(choices), len(choices))
+    ]
+    chosen = [grid[best] for grid, (best, _, _) in zip(grids, tunings, strict=True)]
+    models = {
+        place: model
+        for places in _by_steps(chosen)
+        for place, model in fitter.fit(chosen, places, fold.train)
+    }
+    return [
+        replace(models[place], calibration=calibration, choice=choices[best], inner_auc=inner_auc)
+        for place, (best, calibration, inner_auc) in enumerate(tunings)
+    ]
 
 
-def _validate(
-    candidates: list[Recipe],
-    views: list[View],
-    data: Dataset,
-    split: tuple[Array, Array],
-    runtime: Runtime,
-    store: StepStore,
-) -> Array:
-    """Candidates by validation subjects. Those with the same steps share their inputs."""
-    train, validation = split
-    scores = np.empty((len(candidates), len(validation)))
-    alike: dict[Any, list[int]] = {}
-    for place, candidate in enumerate(candidates):
-        alike.setdefault(repr(candidate.chains(views)), []).append(place)
-    for places in alike.values():
-        model, inputs = prepare(candidates[places[0]], views, data, train, store)
-        held_out = model.inputs(*data.subjects(validation))
+def _tune(
+    scores: list[Array], truths: list[Array], recipe: Recipe
+) -> tuple[int, tuple[float, float], float | None]:
+    """The grid's best point, its calibration and its AUC, from points by subjects in each fold."""
+    if not scores:
+        return 0, UNCALIBRATED, None
+    aucs = [[auc(truth, row) for row in rows] for truth, rows in zip(truths, scores, strict=True)]
+    # Related subjects can leave an inner fold with one diagnosis, where AUC is undefined.
+    mean_aucs = np.nan_to_num(aucs, nan=0.5).mean(axis=0)
+    best, calibration = int(mean_aucs.argmax()), UNCALIBRATED
+    if recipe.calibration != "none":
+        calibration = fit_calibration(np.hstack(scores)[best], np.concatenate(truths))
+    return best, calibration, float(mean_aucs[best])
+
+
+def _by_steps(candidates: list[Candidate]) -> list[list[int]]:
+    """The places of the candidates that have the same steps, and so can share their fits."""
+    alike: dict[str, list[int]] = {}
+    for place, (recipe, _) in enumerate(candidates):
+        alike.setdefault(repr((recipe.steps, recipe.classifier.graph_kind)), []).append(place)
+    return list(alike.values())
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitter:
+    data: Dataset
+    runtime: Runtime
+    store: StepStore
+    shares_views: bool  # between variants
+
+    def fit(
+        self, candidates: list[Candidate], places: list[int], rows: Array
+    ) -> Iterator[tuple[int, Model]]:
+        training = TrainingSet(self.data, rows, self.store, self.shares_views)
         for place in places:
-            classifier = candidates[place].classifier
-            state = classifier.fit(inputs, data.cases[train], runtime)
-            scores[place] = classifier.score(state, held_out)
-    return scores
+            recipe, variant = candidates[place]
+            model, inputs = training.prepare(recipe, list(variant.views))
+            state = recipe.classifier.fit(inputs, self.data.cases[rows], self.runtime)
+            yield place, replace(model, state=state, needs_age=variant.needs_age)
+
+    def validate(self, candidates: list[Candidate], train: Array, validation: Array) -> Array:
+        """Scores, as candidates by validation subjects."""
+        scores = np.empty((len(candidates), len(validation)))
+        for places in _by_steps(candidates):
+            held_out = Subjects(*self.data.subjects(validation))
+            for place, model in self.fit(candidates, places, train):
+                scores[place] = held_out.score(model)
+        return scores

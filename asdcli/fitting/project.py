@@ -8,7 +8,7 @@ from asdcli.classifiers.base import Runtime
 from asdcli.cohort.folds import Fold, Folds
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.store import ViewStore
-from asdcli.fitting.crossval import FoldResult, Job
+from asdcli.fitting.crossval import Job, load_results
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.steps import StepStore
 from asdcli.model.fitted import Model
@@ -26,9 +26,9 @@ class Project:
     @classmethod
     def open(cls) -> "Project":
         cohort = Cohort.load(layout.VALIDATE)
-        features = ViewStore.open(layout.CONNECTIVITY)
-        store = StepStore((layout.HARMONIZE.resolve(), layout.SELECT.resolve()), features.key)
-        data = Dataset(cohort.table, cohort.atlases, features)
+        views = ViewStore.open(layout.CONNECTIVITY)
+        store = StepStore((layout.HARMONIZE.resolve(), layout.SELECT.resolve()), views.key)
+        data = Dataset(cohort.table, cohort.atlases, views)
         return cls(cohort, Folds.load(layout.SPLIT, cohort.table), data, store, Path.cwd())
 
     def job(self, recipe: Recipe, runtime: Runtime | None = None) -> Job:
@@ -36,7 +36,11 @@ class Project:
 
     def trained(self, name: str, recipe: Recipe, fold: Fold) -> Model:
         """The model that `train` fitted for a fold of the first repeat."""
-        return self.job(recipe).model(fold, FoldResult.load(self.result_path(name, fold)))
+        return self.trained_variants(name, recipe, fold)[0]
+
+    def trained_variants(self, name: str, recipe: Recipe, fold: Fold) -> list[Model]:
+        """That model, then its fallbacks if the recipe has them tested."""
+        return self.job(recipe).models(fold, load_results(self.result_path(name, fold)))
 
     def result_path(self, name: str, fold: Fold) -> Path:
         return self.root / layout.TRAIN / name / "folds" / f"{fold.name}.npz"

@@ -5,6 +5,7 @@ Each shortcut gives the test subjects' scores: a row for each candidate that it 
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -51,8 +52,7 @@ def every_rfe_size(job: Job, fold: Fold) -> Array:
 
 
 def every_epoch(job: Job, fold: Fold) -> Array:
-    network = job.recipe.classifier
-    assert isinstance(network, NetworkClassifier)
+    network = cast(NetworkClassifier, job.recipe.classifier)
     model, inputs = prepare(job.recipe, job.views, job.data, fold.train, job.store)
     test = model.inputs(*job.data.subjects(fold.test))
     states = list(network.fit_by_epoch(inputs, job.data.cases[fold.train], job.runtime_in(fold)))

@@ -1,18 +1,17 @@
 """Fitting steps on given subjects, and sharing the fits between recipes."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asdcli._util import fingerprint
 from asdcli._util.files import read_state
-from asdcli.arrays import Array, State
+from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
-from asdcli.classifiers.logistic import Logistic
 from asdcli.connectivity.views import View
-from asdcli.errors import InputError
 from asdcli.fitting.dataset import Dataset
-from asdcli.model.fitted import Chain, Model
+from asdcli.model.fitted import Chain, Model, Subjects
 from asdcli.model.phenotypes import fit_encoding
 from asdcli.model.recipes import Recipe
 from asdcli.steps.base import Step, Training
@@ -23,11 +22,11 @@ class StepStore:
     """Folders of fitted steps, named by all that a fit depends on. A miss is fitted afresh."""
 
     folders: tuple[Path, ...] = ()
-    features_key: str = ""
+    views_key: str = ""
 
     def keys(self, view: View, steps: tuple[Step, ...], data: Dataset, rows: Array) -> list[str]:
         subjects = hashlib.sha256(rows.astype("<i8").tobytes() + data.cases[rows].tobytes())
-        earlier = fingerprint.digest(self.features_key, view.name, subjects.hexdigest())
+        earlier = fingerprint.digest(self.views_key, view.name, subjects.hexdigest())
         keys = []
         for step in steps:
             code = fingerprint.code(type(step).__module__, __name__)
@@ -42,58 +41,71 @@ class StepStore:
 NO_STORE = StepStore()
 
 
+class TrainingSet:
+    """Subjects to fit steps on, and no others. Models that share a view share its fitted steps."""
+
+    def __init__(
+        self, data: Dataset, rows: Array, store: StepStore = NO_STORE, shares_views: bool = False
+    ) -> None:
+        self.data, self.rows, self.store, self.shares_views = data, rows, store, shares_views
+        self.subjects = Subjects(*data.subjects(rows))
+        self._chains: dict[str, Chain] = {}
+
+    def model(self, recipe: Recipe, views: list[View]) -> Model:
+        """All that comes before the classifier."""
+        chains = tuple(self.chain(*part) for part in recipe.chains(views))
+        encoding = fit_encoding(self.subjects.table, recipe.phenotypes, recipe.impute)
+        return Model(recipe, chains, encoding)
+
+    def prepare(self, recipe: Recipe, views: list[View]) -> tuple[Model, Inputs]:
+        """That, with these subjects' inputs to the classifier."""
+        for view, steps in recipe.chains(views):
+            self.chain(view, steps, keep_output=True)
+        model = self.model(recipe, views)
+        inputs = self.subjects.inputs(model)
+        if not self.shares_views:
+            self.subjects.outputs.clear()  # frees a copy of every view for the classifier
+        return model, inputs
+
+    def chain(self, view: View, steps: tuple[Step, ...], keep_output: bool = False) -> Chain:
+        if (name := repr((view, steps))) not in self._chains:
+            self._chains[name] = self._fit(view, steps, keep_output)
+        return self._chains[name]
+
+    def _fit(self, view: View, steps: tuple[Step, ...], keep_output: bool) -> Chain:
+        """The edges are taken only as far as a step that isn't in the store needs them."""
+        atlas, source, table = (
+            self.data.atlases[view.atlas],
+            self.subjects.source,
+            self.subjects.table,
+        )
+        chain, edges, done = Chain(view, atlas.size, (), ()), None, 0
+        for step, key in zip(
+            steps, self.store.keys(view, steps, self.data, self.rows), strict=True
+        ):
+            if stored := self.store.find(key):
+                state = read_state(stored)
+            else:
+                edges = chain.apply(source[view] if edges is None else edges, table, start=done)
+                done, cases = len(chain.steps), self.data.cases[self.rows]
+                state = step.fit(edges, Training(table, cases, atlas, self._other_forms(chain)))
+            chain = replace(chain, steps=(*chain.steps, step), states=(*chain.states, state))
+        if keep_output and edges is not None:
+            self.subjects.outputs[chain] = chain.apply(edges, table, start=done)
+        return chain
+
+    def _other_forms(self, chain: Chain) -> Iterator[Array]:
+        for form in chain.view.other_forms(self.data.atlases):
+            yield chain.apply(self.subjects.source[form], self.subjects.table)
+
+
 def fit_steps(
     view: View, steps: tuple[Step, ...], data: Dataset, rows: Array, store: StepStore = NO_STORE
 ) -> Chain:
-    """Fit a view's steps on these subjects and no others."""
-    return _fit(view, steps, data, rows, store)[0]
+    return TrainingSet(data, rows, store).chain(view, steps)
 
 
 def prepare(
     recipe: Recipe, views: list[View], data: Dataset, rows: Array, store: StepStore = NO_STORE
 ) -> tuple[Model, Inputs]:
-    """Fit all that comes before the classifier, and return these subjects' inputs with it."""
-    table = data.blind(rows)
-    chains, outputs = [], []
-    for view, steps in recipe.chains(views):
-        chain, progress = _fit(view, steps, data, rows, store)
-        chains.append(chain)
-        outputs.append(progress.after(chain.states))
-    encoding = fit_encoding(table, recipe.phenotypes, recipe.impute)
-    model = Model(recipe, tuple(chains), encoding)
-    inputs = model.assemble(outputs, table)
-    # Logistic regression then gives the base rate, which is what a baseline should.
-    if not views and not inputs.phenotypes.size and not isinstance(recipe.classifier, Logistic):
-        raise InputError(
-            f"a recipe has only {', '.join(recipe.phenotypes)}, and nobody has a value"
-        )
-    return model, inputs
-
-
-class _Progress:
-    """The subjects' edges, taken through the steps only as far as is asked."""
-
-    def __init__(self, view: View, steps: tuple[Step, ...], data: Dataset, rows: Array) -> None:
-        self.view, self.steps = view, steps
-        self.features, self.table = data.subjects(rows)
-        self.edges: Array | None = None
-        self.done = 0
-
-    def after(self, states: tuple[State, ...]) -> Array:
-        edges = self.features[self.view] if self.edges is None else self.edges
-        for step, state in zip(self.steps[self.done :], states[self.done :], strict=False):
-            edges = step.apply(state, edges, self.table)
-        self.edges, self.done = edges, len(states)
-        return edges
-
-
-def _fit(
-    view: View, steps: tuple[Step, ...], data: Dataset, rows: Array, store: StepStore
-) -> tuple[Chain, _Progress]:
-    progress = _Progress(view, steps, data, rows)
-    training = Training(progress.table, data.cases[rows], data.atlases[view.atlas])
-    states: tuple[State, ...] = ()
-    for step, key in zip(steps, store.keys(view, steps, data, rows), strict=True):
-        stored = store.find(key)
-        states += (read_state(stored) if stored else step.fit(progress.after(states), training),)
-    return Chain(view, data.atlases[view.atlas].size, steps, states), progress
+    return TrainingSet(data, rows, store).prepare(recipe, views)

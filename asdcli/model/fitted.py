@@ -33,8 +33,8 @@ class Chain:
     steps: tuple[Step, ...]
     states: tuple[State, ...]
 
-    def apply(self, edges: Array, table: pd.DataFrame) -> Array:
-        for step, state in zip(self.steps, self.states, strict=True):
+    def apply(self, edges: Array, table: pd.DataFrame, start: int = 0) -> Array:
+        for step, state in zip(self.steps[start:], self.states[start:], strict=True):
             edges = step.apply(state, edges, table)
         return edges
 
@@ -93,11 +93,8 @@ class Model:
     def feature_chains(self) -> tuple[Chain, ...]:
         return self.chains[:-1] if self.recipe.classifier.graph_kind else self.chains
 
-    def inputs(self, features: ViewSource, table: pd.DataFrame) -> Inputs:
-        """`features` and `table` have a row per subject. The table has no diagnosis."""
-        return self.assemble(
-            [chain.apply(features[chain.view], table) for chain in self.chains], table
-        )
+    def inputs(self, source: ViewSource, table: pd.DataFrame) -> Inputs:
+        return Subjects(source, table).inputs(self)
 
     def assemble(self, outputs: Sequence[Array], table: pd.DataFrame) -> Inputs:
         """The classifier's inputs, from each chain's output."""
@@ -110,9 +107,8 @@ class Model:
             places=self.chains[0].places if self.recipe.classifier.needs_regions else None,
         )
 
-    def score(self, features: ViewSource, table: pd.DataFrame) -> Array:
-        inputs = self.inputs(features, table)
-        return self.recipe.classifier.score(self.state, inputs).astype(np.float64)
+    def score(self, source: ViewSource, table: pd.DataFrame) -> Array:
+        return Subjects(source, table).score(self)
 
     def log_odds(self, scores: Array) -> Array:
         """Of being a case, at the training set's prevalence."""
@@ -121,3 +117,26 @@ class Model:
 
     def probability(self, scores: Array) -> Array:
         return sigmoid(self.log_odds(scores))
+
+
+class Subjects:
+    """Subjects to score, with the work that several models have in common done once."""
+
+    def __init__(self, source: ViewSource, table: pd.DataFrame) -> None:
+        """Both have a row per subject. The table has no diagnosis."""
+        self.source, self.table = source, table
+        self.outputs: dict[Chain, Array] = {}
+        self._latest: dict[tuple[Chain, ...], Inputs] = {}  # just one, since each is a large copy
+
+    def inputs(self, model: Model) -> Inputs:
+        """For models that were fitted together, and so encode the phenotypes alike."""
+        if model.chains not in self._latest:
+            self._latest.clear()
+            for chain in set(model.chains) - set(self.outputs):
+                self.outputs[chain] = chain.apply(self.source[chain.view], self.table)
+            outputs = [self.outputs[chain] for chain in model.chains]
+            self._latest[model.chains] = model.assemble(outputs, self.table)
+        return self._latest[model.chains]
+
+    def score(self, model: Model) -> Array:
+        return model.recipe.classifier.score(model.state, self.inputs(model)).astype(np.float64)

@@ -1,4 +1,4 @@
-"""Phenotypes as model inputs. Only the names listed here can reach a model."""
+"""Phenotypes as model inputs. Only ours and those in `data.covariates` can reach a model."""
 
 from typing import Literal
 
@@ -6,18 +6,20 @@ import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array, State
-from asdcli.cohort.table import NUMBERS
+from asdcli.cohort.table import IDENTIFIERS
+from asdcli.steps.base import is_category
 
 Phenotype = Literal["site", "sex", "eyes", "handedness", "age", "fiq", "viq", "piq", "motion"]
 PHENOTYPES = ["site", "sex", "eyes", "handedness", "age", "fiq", "viq", "piq"]  # the usual set
+RESERVED = {"diagnosis", "scan", *IDENTIFIERS} - {"site"}  # whatever `data.covariates` lists
 Imputation = Literal["median", "mean"]
 
 
-def fit_encoding(table: pd.DataFrame, names: tuple[Phenotype, ...], impute: Imputation) -> State:
+def fit_encoding(table: pd.DataFrame, names: tuple[str, ...], impute: Imputation) -> State:
     state = {}
     for name in names:
         known = table[name].dropna()
-        if name not in NUMBERS:
+        if is_category(table[name]):
             shares = known.value_counts(normalize=True).sort_index()
             state[f"{name}.levels"] = shares.index.to_numpy(str)
             state[f"{name}.shares"] = shares.to_numpy(np.float32)
@@ -26,12 +28,12 @@ def fit_encoding(table: pd.DataFrame, names: tuple[Phenotype, ...], impute: Impu
     return state
 
 
-def encoded(state: State, names: tuple[Phenotype, ...]) -> list[str]:
+def encoded(state: State, names: tuple[str, ...]) -> list[str]:
     """Those in which the training subjects differed. No other can change a score."""
     return [n for n in names if f"{n}.range" in state or len(state.get(f"{n}.levels", ())) > 1]
 
 
-def encode(state: State, table: pd.DataFrame, names: tuple[Phenotype, ...]) -> Array:
+def encode(state: State, table: pd.DataFrame, names: tuple[str, ...]) -> Array:
     """Numbers scaled to the training range, and categories one-hot.
 
     A missing or unseen category takes the training shares. Which values are missing often follows

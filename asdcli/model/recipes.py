@@ -3,71 +3,25 @@
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from asdcli._util import methods
 from asdcli.classifiers.base import Classifier
 from asdcli.cohort.table import Cohort
-from asdcli.connectivity.views import Kind, View
+from asdcli.connectivity.views import View
 from asdcli.errors import InputError
-from asdcli.model.phenotypes import Imputation, Phenotype
+from asdcli.model.features import Features
+from asdcli.model.phenotypes import RESERVED, Imputation, Phenotype
+from asdcli.model.variants import Fallbacks
 from asdcli.params import Count, Name, Params, Section, checked, unknown
 from asdcli.steps.base import Step
 from asdcli.steps.fill import Fill
-from asdcli.steps.pca import Pca
 from asdcli.steps.tangent import Tangent
 
 Calibration = Literal["folds", "holdout", "none"]
 MAX_GRID_POINTS = 1000
-KIND_NAMES = {
-    "pearson": "Pearson's r",
-    "fisher": "Fisher's Z",
-    "fisher_scaled": "Fisher's Z times √(n − 3)",
-    "partial": "Ledoit-Wolf partial correlation",
-    "log": "the matrix logarithm of (R + I) / 2",
-    "tangent": "Ledoit-Wolf correlation in tangent space",
-}
-
-
-class Features(Section):
-    atlas: Name = "first"  # `first` or `all` of those that the cohort has, or one by name
-    kind: Annotated[
-        tuple[Kind, ...],
-        BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
-        Field(min_length=1),
-    ] = ("pearson",)
-    band_pass: bool | Literal["both"] = False  # both: with and without, where the cohort allows
-    remove_global: bool = False
-
-    def views(self, cohort: Cohort) -> list[View]:
-        known = list(cohort.atlases)
-        atlases = {"first": known[:1], "all": known}.get(self.atlas, [self.atlas])
-        if atlases[0] not in known:
-            raise InputError(
-                f"a recipe needs atlas {self.atlas}; the cohort has {', '.join(known)}"
-            )
-        can_filter = bool(cohort.has_series and cohort.table["tr"].notna().all())
-        if self.band_pass is True and not can_filter:
-            raise InputError("band_pass needs time series and a `tr` for every subject")
-        filters = (
-            sorted({False, can_filter}) if self.band_pass == "both" else [bool(self.band_pass)]
-        )
-        choices = product(atlases, self.kind, filters)
-        return [View(atlas, kind, band, self.remove_global) for atlas, kind, band in choices]
-
-    def describe(self, cohort: Cohort) -> str:
-        views = self.views(cohort)
-        atlas = " and ".join(dict.fromkeys(view.atlas for view in views))
-        filtering = {
-            frozenset({True}): ", after a 0.01–0.1 Hz band-pass",
-            frozenset({True, False}): ", with and without a 0.01–0.1 Hz band-pass",
-        }.get(frozenset(view.band_pass for view in views), "")
-        removal = ", with the mean regional signal regressed out" if self.remove_global else ""
-        kinds = " and ".join(KIND_NAMES[kind] for kind in self.kind)
-        return f"Connectivity in {atlas} was {kinds}{filtering}{removal}."
-
 
 _StepWithSettings = Annotated[dict[Name, dict[str, Any]], Field(min_length=1, max_length=1)]
 
@@ -77,7 +31,7 @@ class _Written(Section):
 
     features: Features | None = None
     steps: tuple[Name | _StepWithSettings, ...] = ()
-    phenotypes: tuple[Phenotype, ...] = ()
+    phenotypes: tuple[str, ...] = ()
     impute: Imputation = "median"
     classifier: Name
     settings: dict[str, Any] = Field(default_factory=dict)
@@ -85,19 +39,21 @@ class _Written(Section):
     calibration: Calibration | None = None
     repeats: Count | None = None
     explain: bool = True
+    fallbacks: Fallbacks = Field(default_factory=Fallbacks)
 
 
 @dataclass(frozen=True)
 class Recipe:
     features: Features | None
     steps: tuple[Step, ...]
-    phenotypes: tuple[Phenotype, ...]
+    phenotypes: tuple[str, ...]
     impute: Imputation
     classifier: Classifier
     grid: dict[str, list[Any]]  # keyed by a classifier's setting, or by `step.setting`
     calibration: Calibration
     repeats: int | None  # run only this many of the split's repeats
     explain: bool
+    fallbacks: Fallbacks
 
     def views(self, cohort: Cohort) -> list[View]:
         return self.features.views(cohort) if self.features else []
@@ -113,6 +69,11 @@ class Recipe:
             cleaning = tuple(step for step in self.steps if step.cleans_graph)
             chains.append((graph, _completed(graph, cleaning)))
         return chains
+
+    def columns(self) -> list[str]:
+        """Those of a subject's row that it is given, at any point of its grid."""
+        steps = (step for choice in self.choices() for step in self.choose(choice).steps)
+        return list(dict.fromkeys([*self.phenotypes, *(n for s in steps for n in s.phenotypes)]))
 
     @property
     def inner(self) -> Calibration:
@@ -155,6 +116,7 @@ class Recipe:
             "features": self.features and self.features.model_dump(mode="json"),
             "steps": [{step.name: step.model_dump(mode="json")} for step in self.steps],
             "classifier": self.classifier.name,
+            "fallbacks": self.fallbacks.model_dump(mode="json"),
             "settings": self.classifier.model_dump(mode="json"),
         }
 
@@ -168,6 +130,13 @@ def resolve(params: Params, name: str) -> Recipe:
         raise InputError(
             f"recipes.{name}.features: {unknown('atlas', recipe.features.atlas, known)}"
         )
+    allowed = [*get_args(Phenotype), *params.data.covariates]
+    for column in recipe.columns():
+        if column not in allowed:
+            raise InputError(
+                f"recipes.{name}: {unknown('phenotype', column, allowed)} (for `phenotypes` or "
+                "`harmonize.covariates` to name a further column, list it in data.covariates)"
+            )
     return recipe
 
 
@@ -182,8 +151,11 @@ def parse(given: Any, where: str, shared: dict[str, dict[str, Any]] | None = Non
     classifier = methods.create(
         Classifier, written.classifier, written.settings, f"{where}.settings"
     )
+    features = written.features
+    if features and any(step.evens_preprocessing for step in steps):
+        features = features.model_copy(update={"other_forms": True})
     recipe = Recipe(
-        written.features,
+        features,
         tuple(step for step in steps if step.is_on),
         written.phenotypes,
         written.impute,
@@ -192,6 +164,7 @@ def parse(given: Any, where: str, shared: dict[str, dict[str, Any]] | None = Non
         written.calibration or classifier.inner,
         written.repeats,
         written.explain,
+        written.fallbacks,
     )
     _check(recipe, where)
     return recipe
@@ -201,15 +174,17 @@ def _check(recipe: Recipe, where: str) -> None:
     features, names = recipe.features, [step.name for step in recipe.steps]
     if not features and (names or not recipe.phenotypes):
         raise InputError(f"{where}: give it `features`, or `phenotypes` and no steps")
-    if any(isinstance(step, Pca) for step in recipe.steps[:-1]):
-        raise InputError(f"{where}.steps: pca must be the last step")
-    if "drop_regions" in names[1:]:
-        raise InputError(f"{where}.steps: drop_regions must be the first step")
-    if "tangent" in names:
-        raise InputError(f"{where}.steps: ask for tangent as `features.kind`")
+    for place, step in enumerate(recipe.steps):
+        if step.mixes and place < len(names) - 1:
+            raise InputError(f"{where}.steps: {step.name} must be the last step")
+        if step.comes_first and place:
+            raise InputError(f"{where}.steps: {step.name} must be the first step")
+        if step.is_kind:
+            raise InputError(f"{where}.steps: ask for {step.name} as `features.kind`")
     if recipe.classifier.needs_regions:
+        mixes = any(step.mixes for step in recipe.steps)
         one_view = features and features.atlas != "all" and features.band_pass != "both"
-        if not (features and one_view and len(features.kind) == 1) or "pca" in names:
+        if not (features and one_view and len(features.kind) == 1) or mixes:
             raise InputError(f"{where}: a graph network takes one view of one atlas, without pca")
     for key in recipe.grid:
         if (owner := key.rpartition(".")[0]) and owner not in names:
@@ -218,6 +193,14 @@ def _check(recipe: Recipe, where: str) -> None:
         raise InputError(f"{where}.grid has {points:,} points; the limit is {MAX_GRID_POINTS:,}")
     for choice in recipe.choices():
         recipe.choose(choice, f"{where}.grid")
+    if any("." in key for key in recipe.fallbacks.without_age):
+        raise InputError(f"{where}.fallbacks.without_age takes only the classifier's settings")
+    recipe.choose(recipe.fallbacks.without_age, f"{where}.fallbacks.without_age")
+    for column in recipe.columns():
+        if column.casefold() in RESERVED:
+            raise InputError(
+                f"{where}: no model may take {column}, in `phenotypes` or `harmonize.covariates`"
+            )
 
 
 def _completed(view: View, steps: tuple[Step, ...]) -> tuple[Step, ...]:

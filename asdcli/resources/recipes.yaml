@@ -12,6 +12,12 @@ multiview_pheno:
   classifier: ridge
   settings: {age_functions: 7, phenotype_weight: 0.1}
   grid: {alpha: [0.1, 0.3, 1.0, 3.0]}
+portable: # tolerates other filters and global signal regression; the shipped model is this recipe
+  features: {atlas: all, kind: log, band_pass: both, remove_global: true}
+  steps: [normalize, tolerate]
+  classifier: ridge
+  settings: {alpha: 1.0, age_functions: 5}
+  fallbacks: {tested: true, without_age: {age_functions: 1}}
 rfe_gnn:
   features: {atlas: first, kind: pearson}
   steps: [harmonize, rfe]

@@ -1,80 +1,60 @@
-"""From ABIDE I's files to the shipped bundle and its measurements. No setting is the user's."""
+"""The shipped bundle: the pipeline's `portable` recipe on ABIDE I. No setting is the user's."""
 
+import importlib
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from ruamel.yaml import YAML
 
-from asdcli._util.parallel import LOCAL
-from asdcli.atlases.catalogue import built_in
-from asdcli.bundle.assemble import assemble
+from asdcli._util import layout
 from asdcli.bundle.contents import Bundle
-from asdcli.cohort.folds import make_folds
-from asdcli.cohort.schema import listed
-from asdcli.cohort.table import Cohort
-from asdcli.connectivity.views import View
-from asdcli.errors import InputError
-from asdcli.fitting.dataset import Dataset
-from asdcli.inputs import screening
-from asdcli.inputs.intake import take_in
-from asdcli.inputs.sources import abide1
-from asdcli.params import Abide1, Lockbox, Split
+from asdcli.bundle.load import load
+from asdcli.cohort.scans import ScanStore
+from asdcli.connectivity.views import View, edges
+from asdcli.fitting.project import Project
+from asdcli.project.planning import Plan
 from asdcli.shipped import measure
 from asdcli.shipped.example import example
-from asdcli.shipped.fits import ATLASES, VIEWS, Trainer
-from asdcli.shipped.forms import AS_PUBLISHED, FITTED, UNFITTED, Scans
+from asdcli.stages import plan
 
-SEED = 0
-SOURCE = Abide1(pipeline="cpac", strategy="nofilt_noglobal", quality_checked=False)
-KFOLD = Split(
-    scheme="kfold",
-    folds=5,
-    repeats=1,
-    test_share=0.2,
-    inner_folds=3,
-    lockbox=Lockbox(share=0, sites=[], subjects=[]),
-)
-BY_SITE = KFOLD.model_copy(update={"scheme": "site"})
+RECIPE = "portable"
+ABIDE = {"source": "abide1", "atlases": {"cc200": None, "ho": None}}
+STAGES = ("ingest", "validate", "connectivity", "split", "harmonize", "select", "train")
 
 
-def read_abide(stores: Path) -> Cohort:
-    """Downloads what is missing, and keeps the scans under `stores`."""
-    atlases = {name: built_in(name) for name in ATLASES}
-    intake, faults = take_in({"first": abide1.roster(SOURCE, ATLASES)}, atlases, stores, LOCAL)
-    if faults:
-        raise InputError(f"these files can't be used:{listed(faults)}")
-    return screening.screen(intake, screening.NO_FILTERS, "abide1", second_is_test=False)
-
-
-def build(cohort: Cohort, stores: Path) -> tuple[Bundle, dict[str, Any], pd.DataFrame]:
-    """The bundle, its measurements and the example scan."""
-    table, scans = cohort.table, Scans(stores, cohort.atlases)
-    data = Dataset(table, cohort.atlases, scans.features(table, VIEWS, AS_PUBLISHED))
-    trainer = Trainer(data, [scans.features(table, VIEWS, form) for form in FITTED.values()])
-    kfold, by_site = (make_folds(table, split, SEED) for split in (KFOLD, BY_SITE))
-    crossed = measure.held_out(trainer, kfold.outer, scans, {})
-    unseen = measure.held_out(trainer, by_site.outer, scans, FITTED | UNFITTED)
-    scores = [
-        measure.scores(crossed, table, kfold.outer, "kfold"),
-        measure.scores(unseen, table, by_site.outer, "site"),
-    ]
-    fits = [
-        replace(model, scores=tuple(score[variant.name] for score in scores), needs_age=variant.age)
-        for variant, model in trainer.fit(kfold.final).items()
-    ]
-    parameters = {
-        "seed": SEED,
-        "split": KFOLD.model_dump(mode="json"),
-        "blind_to": [form._asdict() for form in FITTED.values()],
-    }
-    bundle = assemble("multiview", fits, parameters, cohort, kfold.final.train, stores)
+def build(data: dict[str, Any]) -> tuple[Bundle, dict[str, Any], pd.DataFrame]:
+    """The bundle, its measurements and the example scan. The working folder must be empty."""
+    _run(STAGES, data=data)
+    bundle = load(layout.MODELS / RECIPE)
+    unseen_sites = {"split": {"scheme": "site"}, "train": {"final_fit": False}}
+    trained = _run(STAGES[STAGES.index("split") :], data=data, **unseen_sites)
+    project, seed = Project.open(), trained.params.seed
+    unseen = measure.held_out(project, *trained.only_recipe)
+    scores = measure.scores(unseen, project)
+    pairs = zip(bundle.models, scores.values(), strict=True)
+    models = tuple(replace(model, scores=(*model.scores, score)) for model, score in pairs)
+    bundle, table = replace(bundle, models=models), project.cohort.table
     measurements = {
-        "institutions": len(by_site.outer),
+        "institutions": len(project.folds.outer),
         "female": int((table["sex"] == "female").sum()),
         "preprocessing": measure.preprocessing(unseen),
-        "checks": measure.verdicts(bundle, table, scans, SEED),
+        "checks": measure.verdicts(bundle, table, seed),
     }
-    pearson = View(ATLASES[0], "pearson")
-    correlations = scans.features(table, [pearson], AS_PUBLISHED)[pearson]
-    return bundle, measurements, example(correlations, cohort.atlases[pearson.atlas], SEED)
+    atlas = next(iter(bundle.atlases.values()))
+    scans, view = ScanStore(layout.SCANS, atlas.name), View(atlas.name, "pearson")
+    return (
+        bundle,
+        measurements,
+        example([edges(scans[at], view) for at in table["scan"]], atlas, seed),
+    )
+
+
+def _run(stages: tuple[str, ...], **settings: Any) -> Plan:
+    """Run these stages as `dvc repro` would, and return the last one's plan."""
+    YAML().dump({"models": [RECIPE], "compute": {"workers": 1}} | settings, layout.PARAMS)
+    plan.run()
+    for stage in stages:
+        own = Plan.load(stage, RECIPE if stage == "train" else None)
+        importlib.import_module(f"asdcli.stages.{stage}").run(own)
+    return own

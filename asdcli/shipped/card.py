@@ -6,9 +6,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from asdcli._util.files import read_json
 from asdcli.bundle.load import load
-from asdcli.shipped.build import KFOLD
-from asdcli.shipped.fits import AGE_FUNCTIONS, ALPHA, VARIANTS
-from asdcli.shipped.forms import FITTED, UNFITTED
 from asdcli.shipped.measure import PUBLISHED
 
 MEASUREMENTS = "measurements.json"
@@ -18,10 +15,11 @@ RARE = 0.01  # a prevalence like the general population's
 def card(folder: Path) -> str:
     bundle, measured = load(folder), read_json(folder / MEASUREMENTS)
     scores = {
-        variant.name: {score.scheme: score for score in fit.scores}
-        for variant, fit in zip(VARIANTS, bundle.models, strict=True)
+        name: {score.scheme: score for score in model.scores}
+        for name, model in zip(measured["preprocessing"], bundle.models, strict=True)
     }
-    fullest = scores[VARIANTS[0].name]["site"].metrics
+    first = next(iter(scores))
+    fullest = scores[first]["site"].metrics
     hits, alarms = RARE * fullest["sensitivity"], (1 - RARE) * (1 - fullest["specificity"])
     shifts = {
         name: {form: 100 * (own[form]["called"] - own[PUBLISHED]["called"]) for form in own}
@@ -41,10 +39,9 @@ def card(folder: Path) -> str:
         shifts=shifts,
         largest=max(abs(shift) for own in shifts.values() for shift in own.values()),
         published=PUBLISHED,
-        forms=[*FITTED, *UNFITTED],
-        split=KFOLD,
-        alpha=ALPHA,
-        age_functions=AGE_FUNCTIONS,
+        forms=[form for form in shifts[first] if form != PUBLISHED],
+        split=bundle.parameters["split"],
+        settings=bundle.models[0].recipe.classifier,
         rare=RARE,
         predictive_value=hits / (hits + alarms),
     )

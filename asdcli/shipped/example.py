@@ -13,9 +13,9 @@ TIME_POINTS = 150
 SMOOTHNESS = 0.5  # the correlation between neighbouring time points
 
 
-def example(correlations: Array, atlas: Atlas, seed: int) -> pd.DataFrame:
+def example(correlations: list[Array], atlas: Atlas, seed: int) -> pd.DataFrame:
     """Time points by regions, from subjects' Pearson edges."""
-    mean = to_matrices(known_mean(correlations).astype(np.float64), 1)
+    mean = to_matrices(known_mean(np.array(correlations)).astype(np.float64), 1)
     noise = np.random.default_rng(seed).standard_normal((TIME_POINTS, atlas.size))
     series = lfilter([1], [1, -SMOOTHNESS], noise, axis=0) @ np.linalg.cholesky(mean).T
     return pd.DataFrame(series.round(2), columns=[f"#{label}" for label in atlas.labels])

@@ -2,59 +2,79 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from asdcli._util import layout
+from asdcli._util.parallel import LOCAL
 from asdcli._util.progress import track
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.analysis.metrics import THRESHOLD, by_model, summarize
 from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.contents import Bundle
-from asdcli.cohort.folds import Fold
-from asdcli.cohort.scans import Scan
+from asdcli.cohort.scans import Scan, ScanStore
+from asdcli.cohort.table import read_own_csv
+from asdcli.connectivity.series import Context, after
+from asdcli.connectivity.store import ViewStore
+from asdcli.connectivity.views import OTHER_FORMS
 from asdcli.errors import InputError
+from asdcli.fitting.project import Project
+from asdcli.model.fitted import Subjects
+from asdcli.model.recipes import Recipe
 from asdcli.model.score import Score
 from asdcli.predict.checks import TooLittle, checkers, mirror_order
-from asdcli.shipped.fits import VIEWS, Trainer
-from asdcli.shipped.forms import UNFITTED, Form, Scans
 
 PUBLISHED = "As published"
+WORDS = {
+    "ideal_filter": "Filter A",
+    "butterworth_filter": "Filter B",
+    "gsr_voxels": "GSR A",
+    "gsr_regions": "GSR B",
+    "gsr_other_atlas": "GSR C",
+    "gsr_median": "GSR D",
+}
+UNFITTED = (("butterworth_filter",), ("gsr_median",), ("gsr_median", "butterworth_filter"))
+# By the card's name for each. Added noise is no preprocessing that anyone's scans have had.
+FORMS = {PUBLISHED: ()} | {
+    ", ".join(WORDS[step] for step in form): form
+    for form in (*OTHER_FORMS, *UNFITTED)
+    if set(form) <= set(WORDS)
+}
 SPOILT_EVERY = 5  # one scan in this many is also checked in each spoilt form
 
 
-def held_out(
-    trainer: Trainer, folds: list[Fold], scans: Scans, forms: dict[str, Form]
-) -> pd.DataFrame:
-    """Predictions for each test subject by each fit, as published and in each of these forms."""
-    found = []
-    for fold in track(folds, len(folds), "Folds"):
-        models, (published, blind) = trainer.fit(fold), trainer.data.subjects(fold.test)
-        tested = trainer.data.table.iloc[fold.test][["subject", "site", "diagnosis"]]
-        for name, form in [(PUBLISHED, None), *forms.items()]:
-            features = scans.features(blind, VIEWS, form) if form else published
-            for variant, model in models.items():
-                score = model.score(features, blind)
-                place = {"model": variant.name, "form": name, "repeat": 0, "fold": fold.number}
+def held_out(project: Project, name: str, recipe: Recipe) -> pd.DataFrame:
+    """Predictions for each test subject, in each form, by each model that `train` left."""
+    job, store, found = project.job(recipe), ViewStore.open(layout.CONNECTIVITY), []
+    for view in (replace(view, before=form) for view in job.views for form in FORMS.values()):
+        store.ensure(view, project.cohort, layout.SCANS, LOCAL)
+    for fold in track(project.folds.outer, len(project.folds.outer), "Scoring other forms"):
+        models = project.trained_variants(name, recipe, fold)
+        source, blind = project.data.subjects(fold.test)
+        tested = project.data.table.iloc[fold.test][["subject", "site", "diagnosis"]]
+        for label, form in FORMS.items():
+            subjects = Subjects({v: source[replace(v, before=form)] for v in job.views}, blind)
+            for variant, model in zip(job.variants, models, strict=True):
+                score = subjects.score(model)
+                place = {"model": variant.name, "form": label, "repeat": 0, "fold": fold.number}
                 found.append(
                     tested.assign(**place, score=score, probability=model.probability(score))
                 )
     return pd.concat(found, ignore_index=True)
 
 
-def scores(
-    rows: pd.DataFrame, table: pd.DataFrame, folds: list[Fold], scheme: Literal["kfold", "site"]
-) -> dict[str, Score]:
-    """By fit."""
-    size = float(np.mean([len(fold.train) for fold in folds]))
-    sampling = Sampling(table.set_index("subject")["group"], scheme == "site", size)
+def scores(rows: pd.DataFrame, project: Project) -> dict[str, Score]:
+    """At unseen institutions, by model."""
+    sampling = Sampling.of(project.cohort.table, read_own_csv(layout.SPLIT / "folds.csv"), "site")
     measured = intervals(rows[rows["form"] == PUBLISHED], sampling)
-    return {name: Score.of(scheme, own) for name, own in by_model(measured)}
+    return {name: Score.of("site", own) for name, own in by_model(measured)}
 
 
 def preprocessing(rows: pd.DataFrame) -> dict[str, Any]:
-    """By fit and form: the AUC, the share called autistic, and the share of calls that change."""
+    """By model and form: the AUC, the share called autistic, and the share of calls that change."""
     found: dict[str, Any] = defaultdict(dict)
     for name, own in by_model(rows):
         before = own["probability"][own["form"] == PUBLISHED].to_numpy() > THRESHOLD
@@ -66,15 +86,17 @@ def preprocessing(rows: pd.DataFrame) -> dict[str, Any]:
     return found
 
 
-def verdicts(bundle: Bundle, table: pd.DataFrame, scans: Scans, seed: int) -> dict[str, Any]:
+def verdicts(bundle: Bundle, table: pd.DataFrame, seed: int) -> dict[str, Any]:
     """By kind of input and atlas: how many scans were tried, and how many refused, by cause."""
     rng = np.random.default_rng(seed)
     found: dict[str, Any] = defaultdict(lambda: defaultdict(Counter))
     for name, checker in checkers(bundle).items():
+        scans = ScanStore(layout.SCANS, name)
         for number, (position, tr) in enumerate(zip(table["scan"], table["tr"], strict=True)):
-            real = scans.scan(name, position, tr)
-            tried = {PUBLISHED: real}
-            tried |= {k: scans.scan(name, position, tr, form) for k, form in UNFITTED.items()}
+            real, forms = scans[position], ((), *UNFITTED)
+            tried = {
+                k: after(form, real, Context(tr)) for k, form in FORMS.items() if form in forms
+            }
             if number % SPOILT_EVERY == 0:
                 tried |= _spoilt(real, checker.atlas, rng)
             for kind, scan in tried.items():

@@ -2,7 +2,6 @@
 
 from asdcli._util import layout
 from asdcli._util.files import keep_only
-from asdcli.cohort.scans import ScanStore
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.store import ViewStore
 from asdcli.errors import InputError
@@ -21,9 +20,10 @@ def run(plan: Plan) -> None:
                         f"{name} uses {view.kind} connectivity, which needs time series, and this "
                         f"cohort has correlation matrices: take {name} out of `models`"
                     )
-                views[view] = store.path(view)
+                has_forms = recipe.features and recipe.features.other_forms
+                forms = view.other_forms(cohort.atlases) if has_forms else []
+                views |= {each: store.path(each) for each in (view, *forms)}
     keep_only(store.folder, set(views.values()))
-    for view, path in views.items():
-        if not path.exists():
-            store.compute(view, cohort, ScanStore(layout.SCANS, view.atlas), plan.params.compute)
+    for view in views:
+        store.ensure(view, cohort, layout.SCANS, plan.params.compute)
     store.seal()

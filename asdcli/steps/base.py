@@ -1,5 +1,6 @@
 """The contract of a step."""
 
+from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -8,12 +9,14 @@ import pandas as pd
 from asdcli._util.methods import Method
 from asdcli.arrays import Array, State
 from asdcli.atlases.atlas import Atlas
+from asdcli.cohort.table import NUMBERS, TEXT
 
 
 class Training(NamedTuple):
     table: pd.DataFrame  # without the diagnosis
     cases: Array
     atlas: Atlas | None = None
+    other_forms: Iterable[Array] = ()  # the same edges, had the scans been preprocessed otherwise
 
 
 class Step(Method):
@@ -23,7 +26,9 @@ class Step(Method):
     selects: ClassVar[bool] = False  # keeps the edges that go best with the diagnosis
     mixes: ClassVar[bool] = False  # has a `projection`, so it must be the last step
     centres: ClassVar[bool] = False  # the average training subject comes out as zeros
-    evens_preprocessing: ClassVar[bool] = False  # scans filtered otherwise come out alike
+    comes_first: ClassVar[bool] = False  # needs all of the atlas's edges
+    is_kind: ClassVar[bool] = False  # `features.kind` asks for it, and `steps` can't
+    evens_preprocessing: ClassVar[bool] = False  # reads `training.other_forms`, and undoes them
     # Settings that `fit` ignores, so that a sweep over them shares one fit.
     apply_only: ClassVar[frozenset[str]] = frozenset()
 
@@ -66,3 +71,8 @@ def known_mean(values: Array) -> Array:
     known = ~np.isnan(values)
     total = values.sum(axis=0, where=known, dtype=np.float64)
     return (total / np.maximum(known.sum(axis=0), 1)).astype(values.dtype)
+
+
+def is_category(column: pd.Series) -> bool:
+    """Ours are known by name, and a covariate by what it holds."""
+    return column.name in TEXT or not (column.name in NUMBERS or column.dtype.kind in "fiu")

@@ -16,7 +16,7 @@ class DropRegions(Step):
     labels: tuple[str, ...] = ()
     emptiest: Annotated[int, Field(ge=0)] = 0
 
-    takes_missing = True
+    takes_missing = comes_first = True
 
     def fit(self, edges: Array, training: Training) -> State:
         regions = regions_behind(edges.shape[1])

@@ -5,8 +5,9 @@ import pandas as pd
 
 from asdcli import params
 from asdcli.arrays import Array, State
+from asdcli.cohort.table import CATEGORIES
 from asdcli.steps import _combat as combat
-from asdcli.steps.base import Step, Training, known_mean
+from asdcli.steps.base import Step, Training, is_category, known_mean
 
 MIN_SUBJECTS = 3  # with fewer in training a site is left as it is, like an unseen one
 MIN_CONTROLS = 5  # with fewer a site is estimated from all of its training subjects
@@ -30,8 +31,13 @@ class Harmonize(Step, params.Harmonize):
         return ("site", *self.covariates)
 
     def fit(self, edges: Array, training: Training) -> State:
-        covariates = self._covariates(training.table)
         state = {
+            f"{name}.levels": np.unique(training.table[name].dropna().to_numpy(str))
+            for name in self.covariates
+            if name not in CATEGORIES and is_category(training.table[name])
+        }
+        covariates = self._covariates(training.table, state)
+        state |= {
             "typical": known_mean(covariates),
             "mean": known_mean(edges),
             "slopes": np.zeros((covariates.shape[1], edges.shape[1]), np.float32),
@@ -50,7 +56,7 @@ class Harmonize(Step, params.Harmonize):
         return state
 
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
-        output = _centred(self._covariates(table), state) @ state["slopes"] + state["mean"]
+        output = _centred(self._covariates(table, state), state) @ state["slopes"] + state["mean"]
         places = {site: place for place, site in enumerate(state["sites"])}
         # Row by row, the temporaries stay in the processor's cache.
         for expected, row, site in zip(output, edges, table["site"], strict=True):
@@ -69,10 +75,17 @@ class Harmonize(Step, params.Harmonize):
             f"Site effects were removed with ComBat (neuroHarmonize) fitted on {subjects}{keeping}."
         )
 
-    def _covariates(self, table: pd.DataFrame) -> Array:
-        coded = {"age": table["age"], "sex": table["sex"].map({"male": 0.0, "female": 1.0})}
-        columns = [coded[name].to_numpy(np.float32) for name in self.covariates]
-        return np.array(columns, np.float32).reshape(len(columns), len(table)).T
+    def _covariates(self, table: pd.DataFrame, state: State) -> Array:
+        """A column for a number, and one for each level of a category after its first."""
+        columns = [np.empty((len(table), 0))]
+        for name in self.covariates:
+            levels = state.get(f"{name}.levels", CATEGORIES.get(name))
+            if levels is None:
+                columns.append(table[name].to_numpy(float)[:, None])
+            else:
+                one_hot = table[name].to_numpy(object)[:, None] == np.array(levels, object)
+                columns.append(np.where(one_hot.any(axis=1)[:, None], one_hot[:, 1:], np.nan))
+        return np.hstack(columns).astype(np.float32)
 
     def _reference_subjects(self, training: Training) -> Array:
         site = training.table["site"].to_numpy(str)
@@ -112,7 +125,7 @@ def _estimable(covariates: Array, site_of: Array) -> Array:
     """The covariates that site and the earlier covariates don't already determine."""
     design, estimable = np.eye(site_of.max() + 1)[site_of], []
     for column, values in enumerate(covariates.T):
-        wider = np.column_stack([design, values])
+        wider = np.column_stack([design, values / (np.abs(values).max() or 1)])  # in any unit
         if np.linalg.matrix_rank(wider, tol=1e-3) == wider.shape[1]:
             design = wider
             estimable.append(column)

@@ -15,7 +15,7 @@ SMALLEST_EIGENVALUE = 1e-6
 class Tangent(Step):
     """The first step for the `tangent` kind of connectivity, which comes as shrunk correlations."""
 
-    takes_missing = True
+    takes_missing = is_kind = True
     reference = "Varoquaux et al. (2010), MICCAI, LNCS 6361:200"
 
     def fit(self, edges: Array, training: Training) -> State:

@@ -27,6 +27,7 @@ EVERY_STEP = {
         "scale",
         {"rfe": {"keep": 200, "step": 0.3, "C": 1}},
         "normalize",
+        "tolerate",
         {"pca": {"components": 10}},
     ],
     "phenotypes": ["site", "fiq"],
@@ -64,7 +65,10 @@ def tampered(job, rows):
         "closed",
         "left",
     ]
-    features = {view: job.data.features[view].copy() for view, _ in job.recipe.chains(job.views)}
+    views = [view for view, _ in job.recipe.chains(job.views)]
+    if views and job.recipe.features.other_forms:
+        views += [form for view in views for form in view.other_forms(job.data.atlases)]
+    features = {view: job.data.features[view].copy() for view in views}
     for values in features.values():
         values[rows] = rng.uniform(-0.02, 0.02, values[rows].shape)
         values[rows, :300] = np.nan
@@ -143,10 +147,10 @@ def test_without_harmonization_that_share_is_learnt():
     "written",
     [
         {"phenotypes": ["diagnosis"]},
-        {"phenotypes": ["adi_r"]},
+        {"phenotypes": ["Subject"]},
         {"features": {}, "steps": [{"harmonize": {"fit_on": "all", "covariates": ["diagnosis"]}}]},
     ],
 )
 def test_no_parameter_hands_a_model_the_diagnosis(written):
-    with pytest.raises(InputError, match="Input should be"):
+    with pytest.raises(InputError, match="no model may take"):
         recipes.parse(written | {"classifier": "logistic"}, "recipes.mine")

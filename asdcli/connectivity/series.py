@@ -1,0 +1,118 @@
+"""Steps on a scan's series, before connectivity. None is fitted. A `View` names those it takes."""
+
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from asdcli.arrays import Array
+from asdcli.atlases.atlas import Atlas
+from asdcli.cohort.scans import Scan
+
+BAND_HZ = (0.01, 0.1)
+USUAL_TR = 2.0  # seconds, to imitate a filter on a scan that has no repetition time
+STAND_IN_LENGTH = 200  # time points of the series that is drawn from a matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What a step may know beside the scan."""
+
+    tr: float = np.nan
+    atlas: Atlas | None = None
+    other: tuple[Scan, Atlas] | None = None  # the same scan in another atlas
+
+
+def standardize(series: Array) -> Array:
+    centred = series - series.mean(axis=0)
+    spread = centred.std(axis=0)
+    return centred / np.where(spread > 0, spread, 1)
+
+
+def regress_out(series: Array, signal: Array) -> Array:
+    power = signal @ signal
+    return series - np.outer(signal, signal @ series / power) if power > 0 else series
+
+
+def band_pass(series: Array, tr: float) -> Array:
+    """The Preprocessed Connectomes Project's ideal filter, padded to a power of two."""
+    padded = 1 << (len(series) - 1).bit_length()
+    spectrum = np.fft.rfft(series - series.mean(axis=0), padded, axis=0)
+    hertz = np.fft.rfftfreq(padded, tr)
+    spectrum[(hertz < BAND_HZ[0]) | (hertz > BAND_HZ[1])] = 0
+    return np.fft.irfft(spectrum, padded, axis=0)[: len(series)]
+
+
+def butterworth(series: Array, tr: float) -> Array:
+    from scipy.signal import sosfiltfilt
+
+    return np.asarray(sosfiltfilt(_butterworth(tr), series, axis=0))
+
+
+@cache
+def _butterworth(tr: float) -> Array:
+    from scipy.signal import butter
+
+    return np.asarray(butter(2, (0.009, 0.08), "bandpass", fs=1 / tr, output="sos"))
+
+
+def _filtered(function: Callable[[Array, float], Array], scan: Scan, tr: float) -> Scan:
+    return scan.filtered(function, USUAL_TR if np.isnan(tr) else tr)
+
+
+def _regressed(scan: Scan, signal: Array) -> Scan:
+    pairs = zip(np.split(scan.values, scan.ends), np.split(signal, scan.ends), strict=True)
+    runs = [regress_out(run, own - own.mean()) for run, own in pairs]
+    return replace(scan, values=np.concatenate(runs))
+
+
+def _voxel_mean(scan: Scan, atlas: Atlas | None) -> Array:
+    """The global signal. Regions of unknown size count equally."""
+    voxels = np.ones(scan.values.shape[1]) if atlas is None else atlas.regions["voxels"].to_numpy()
+    return scan.values @ np.where(np.isnan(voxels).any(), 1, voxels)
+
+
+def _other_atlas_mean(scan: Scan, context: Context) -> Array:
+    """Its own where the other atlas's file has other volumes."""
+    if context.other and context.other[0].time_points == scan.time_points:
+        return _voxel_mean(*context.other)
+    return _voxel_mean(scan, context.atlas)
+
+
+def _noisier(scan: Scan, columns: int) -> Scan:
+    """With white noise as strong as each region's signal: one column for all, or one for each."""
+    noise = _generator(scan).standard_normal((len(scan.values), columns))
+    pairs = zip(np.split(scan.values, scan.ends), np.split(noise, scan.ends), strict=True)
+    return replace(scan, values=np.concatenate([run + own * run.std(axis=0) for run, own in pairs]))
+
+
+def _generator(scan: Scan) -> np.random.Generator:
+    """Seeded by the scan's signs, so that it owes nothing to the cohort's order or to rounding."""
+    return np.random.default_rng(zlib.crc32(np.packbits(scan.values > 0).tobytes()))
+
+
+STEPS: Mapping[str, Callable[[Scan, Context], Scan]] = {
+    "ideal_filter": lambda scan, c: _filtered(band_pass, scan, c.tr),
+    "butterworth_filter": lambda scan, c: _filtered(butterworth, scan, c.tr),
+    "gsr_voxels": lambda scan, c: _regressed(scan, _voxel_mean(scan, c.atlas)),
+    "gsr_regions": lambda scan, c: _regressed(scan, scan.values.mean(axis=1)),
+    "gsr_other_atlas": lambda scan, c: _regressed(scan, _other_atlas_mean(scan, c)),
+    "gsr_median": lambda scan, c: _regressed(scan, np.median(scan.values, axis=1)),
+    # What a filter or a regression took can't be had back, but noise of its kind can.
+    "add_noise": lambda scan, c: _noisier(scan, scan.values.shape[1]),
+    "add_global": lambda scan, c: _noisier(scan, 1),
+}
+
+
+def after(steps: tuple[str, ...], scan: Scan, context: Context) -> Scan:
+    """The scan after these steps. For a matrix, they work on a series that is drawn from it."""
+    if steps and scan.is_matrix:
+        spectrum, vectors = np.linalg.eigh(scan.values.astype(np.float64))
+        root = (vectors * np.sqrt(spectrum.clip(0))) @ vectors.T * ~scan.empty
+        noise = _generator(scan).standard_normal((STAND_IN_LENGTH, len(root)))
+        scan = Scan(standardize(noise) @ root)
+    for name in steps:
+        scan = STEPS[name](scan, context)
+    return scan

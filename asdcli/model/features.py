@@ -1,0 +1,71 @@
+"""A recipe's `features`: which views of a cohort it takes."""
+
+from itertools import product
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from asdcli.cohort.table import Cohort
+from asdcli.connectivity.views import Kind, View
+from asdcli.errors import InputError
+from asdcli.params import Name, Section
+
+SHOWN_SUBJECTS = 10
+KIND_NAMES = {
+    "pearson": "Pearson's r",
+    "fisher": "Fisher's Z",
+    "fisher_scaled": "Fisher's Z times √(n − 3)",
+    "partial": "Ledoit-Wolf partial correlation",
+    "log": "the matrix logarithm of (R + I) / 2",
+    "tangent": "Ledoit-Wolf correlation in tangent space",
+}
+
+
+class Features(Section):
+    atlas: Name = "first"  # `first` or `all` of those that the cohort has, or one by name
+    kind: Annotated[
+        tuple[Kind, ...],
+        BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+        Field(min_length=1),
+    ] = ("pearson",)
+    band_pass: bool | Literal["both"] = False  # both: with and without, where the cohort allows
+    remove_global: bool = False
+    other_forms: bool = False  # compute each view's too; a step that needs them sets this
+
+    def views(self, cohort: Cohort) -> list[View]:
+        known = list(cohort.atlases)
+        atlases = {"first": known[:1], "all": known}.get(self.atlas, [self.atlas])
+        if atlases[0] not in known:
+            raise InputError(
+                f"a recipe needs atlas {self.atlas}; the cohort has {', '.join(known)}"
+            )
+        choices = product(atlases, self.kind, self._filters(cohort))
+        return [View(atlas, kind, band, self.remove_global) for atlas, kind, band in choices]
+
+    def _filters(self, cohort: Cohort) -> list[bool]:
+        if not self.band_pass:
+            return [False]
+        lacking = cohort.table["subject"][cohort.table["tr"].isna()].tolist()
+        if not cohort.has_series or len(lacking) == len(cohort.table):
+            if self.band_pass == "both":
+                return [False]
+            raise InputError("band_pass needs time series and a `tr` for every subject")
+        if lacking:
+            more = len(lacking) - SHOWN_SUBJECTS
+            names = ", ".join(lacking[:SHOWN_SUBJECTS]) + f" and {more:,} more" * (more > 0)
+            raise InputError(
+                f"the band-pass needs a repetition time, which others have but not {names}. Give "
+                "it in the table's `tr` column, in seconds, or list them under validate.exclude"
+            )
+        return [False, True] if self.band_pass == "both" else [True]
+
+    def describe(self, cohort: Cohort) -> str:
+        views = self.views(cohort)
+        atlas = " and ".join(dict.fromkeys(view.atlas for view in views))
+        filtering = {
+            frozenset({True}): ", after a 0.01–0.1 Hz band-pass",
+            frozenset({True, False}): ", with and without a 0.01–0.1 Hz band-pass",
+        }.get(frozenset(view.band_pass for view in views), "")
+        removal = ", with the mean regional signal regressed out" if self.remove_global else ""
+        kinds = " and ".join(KIND_NAMES[kind] for kind in self.kind)
+        return f"Connectivity in {atlas} was {kinds}{filtering}{removal}."

@@ -1,0 +1,42 @@
+"""The models of a bundle: the recipe in full, and its fallbacks for subjects who come with less."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from pydantic import Field
+
+from asdcli.connectivity.views import View
+from asdcli.params import Section
+
+
+class Fallbacks(Section):
+    tested: bool = False  # through the outer folds, as the full model is; else on the inner ones
+    # The classifier's settings in a model for subjects with no age. Else the average stands in.
+    without_age: dict[str, Any] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Variant:
+    views: tuple[View, ...]
+    changes: dict[str, Any] = field(default_factory=dict)  # to the recipe's settings
+    needs_age: bool = False
+
+    @property
+    def name(self) -> str:
+        """What a subject must come with, such as 'cc200 + ho, TR, age'."""
+        atlases = " + ".join(dict.fromkeys(view.atlas for view in self.views))
+        needs_tr = any(view.band_pass for view in self.views)
+        return ", ".join(filter(None, [atlases, "TR" * needs_tr, "age" * self.needs_age]))
+
+
+def variants(views: list[View], without_age: dict[str, Any]) -> list[Variant]:
+    """Every atlas or one, with a TR or not, with an age or not. The first lacks nothing."""
+    atlases = list(dict.fromkeys(view.atlas for view in views))
+    view_sets = (
+        tuple(view for view in views if view.atlas in some and (tr or not view.band_pass))
+        for some, tr in product([atlases, *([atlas] for atlas in atlases)], [True, False])
+    )
+    ages = [({}, True), (without_age, False)] if without_age else [({}, False)]
+    distinct = dict.fromkeys([tuple(views), *filter(None, view_sets)])
+    return [Variant(own, *age) for own, age in product(distinct, ages)]

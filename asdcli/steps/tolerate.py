@@ -1,0 +1,31 @@
+import numpy as np
+import pandas as pd
+
+from asdcli.arrays import Array, State
+from asdcli.errors import InputError
+from asdcli.steps.base import Step, Training
+
+NEGLIGIBLE = 1e-4  # of the largest shift: less is rounding, as when two forms are the same
+
+
+class Tolerate(Step):
+    """Remove the directions in which other preprocessing moves the average training subject."""
+
+    evens_preprocessing = True
+
+    def fit(self, edges: Array, training: Training) -> State:
+        mean = edges.mean(axis=0)
+        if not (shifts := [form.mean(axis=0) - mean for form in training.other_forms]):
+            raise InputError("the tolerate step needs the scans, so it works only in a recipe")
+        _, sizes, directions = np.linalg.svd(np.array(shifts, np.float64), full_matrices=False)
+        return {"directions": directions[sizes > NEGLIGIBLE * sizes[0]].astype(np.float32)}
+
+    def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
+        along = edges @ state["directions"].T @ state["directions"]
+        return np.subtract(edges, along, out=along)
+
+    def describe(self) -> str:
+        return (
+            "The directions in which filtering, global signal regression and added noise moved the "
+            "average training subject were projected out."
+        )
