@@ -13,7 +13,7 @@ from asdcli.cohort.scans import Scan
 
 BAND_HZ = (0.01, 0.1)
 USUAL_TR = 2.0  # seconds, to imitate a filter on a scan that has no repetition time
-STAND_IN_LENGTH = 200  # time points of the series that is drawn from a matrix
+STAND_IN_LENGTH = 200  # time points, at least, of the series that stands in for a matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +81,14 @@ def _other_atlas_mean(scan: Scan, context: Context) -> Array:
     return _voxel_mean(scan, context.atlas)
 
 
-def _noisier(scan: Scan, columns: int) -> Scan:
-    """With white noise as strong as each region's signal: one column for all, or one for each."""
-    noise = _generator(scan).standard_normal((len(scan.values), columns))
+def _difference(series: Array, tr: float) -> Array:
+    """Stresses the fastest fluctuations, which are the most like those that a filter takes."""
+    return np.diff(series, axis=0, prepend=series[:1])
+
+
+def _with_global_noise(scan: Scan) -> Scan:
+    """One signal added to every region, as strong as the region's own."""
+    noise = _generator(scan).standard_normal((len(scan.values), 1))
     pairs = zip(np.split(scan.values, scan.ends), np.split(noise, scan.ends), strict=True)
     return replace(scan, values=np.concatenate([run + own * run.std(axis=0) for run, own in pairs]))
 
@@ -100,19 +105,19 @@ STEPS: Mapping[str, Callable[[Scan, Context], Scan]] = {
     "gsr_regions": lambda scan, c: _regressed(scan, scan.values.mean(axis=1)),
     "gsr_other_atlas": lambda scan, c: _regressed(scan, _other_atlas_mean(scan, c)),
     "gsr_median": lambda scan, c: _regressed(scan, np.median(scan.values, axis=1)),
-    # What a filter or a regression took can't be had back, but noise of its kind can.
-    "add_noise": lambda scan, c: _noisier(scan, scan.values.shape[1]),
-    "add_global": lambda scan, c: _noisier(scan, 1),
+    # What a filter or a regression took can't be had back, but these two imitate having it.
+    "difference": lambda scan, c: scan.filtered(_difference, c.tr),
+    "add_global": lambda scan, c: _with_global_noise(scan),
 }
 
 
 def after(steps: tuple[str, ...], scan: Scan, context: Context) -> Scan:
-    """The scan after these steps. For a matrix, they work on a series that is drawn from it."""
+    """The scan after these steps. For a matrix, they work on a series that has just that matrix."""
     if steps and scan.is_matrix:
         spectrum, vectors = np.linalg.eigh(scan.values.astype(np.float64))
         root = (vectors * np.sqrt(spectrum.clip(0))) @ vectors.T * ~scan.empty
-        noise = _generator(scan).standard_normal((STAND_IN_LENGTH, len(root)))
-        scan = Scan(standardize(noise) @ root)
+        noise = _generator(scan).standard_normal((max(STAND_IN_LENGTH, len(root) + 1), len(root)))
+        scan = Scan(np.linalg.qr(noise - noise.mean(axis=0))[0] @ root)
     for name in steps:
         scan = STEPS[name](scan, context)
     return scan

@@ -27,7 +27,7 @@ OTHER_FORMS = (
     ("gsr_regions", "ideal_filter"),
     ("gsr_other_atlas",),
     ("gsr_other_atlas", "ideal_filter"),
-    ("add_noise",),
+    ("difference",),
     ("add_global",),
 )
 

@@ -37,7 +37,7 @@ WORDS = {
     "gsr_median": "GSR D",
 }
 UNFITTED = (("butterworth_filter",), ("gsr_median",), ("gsr_median", "butterworth_filter"))
-# By the card's name for each. Added noise is no preprocessing that anyone's scans have had.
+# By the card's name for each. The other fitted forms are nobody's preprocessing.
 FORMS = {PUBLISHED: ()} | {
     ", ".join(WORDS[step] for step in form): form
     for form in (*OTHER_FORMS, *UNFITTED)

@@ -26,6 +26,6 @@ class Tolerate(Step):
 
     def describe(self) -> str:
         return (
-            "The directions in which filtering, global signal regression and added noise moved the "
+            "The directions in which other filters and global signal regression moved the "
             "average training subject were projected out."
         )

@@ -42,7 +42,8 @@ def cohort(count=60, width=66, sites=3, seed=0, **columns):
 
 
 def fit(method, values, table, atlas=None):
-    return method.fit(values, Training(table.drop(columns="diagnosis"), is_case(table), atlas))
+    blind, forms = table.drop(columns="diagnosis"), [values + np.float32(0.1)]
+    return method.fit(values, Training(blind, is_case(table), atlas, forms))
 
 
 @pytest.mark.parametrize("name", methods.names(Step))
