@@ -21,6 +21,7 @@ class Dataset:
     table: pd.DataFrame
     atlases: dict[str, Atlas]
     features: ViewSource
+    has_series: bool = True
 
     @cached_property
     def cases(self) -> Array:

@@ -28,7 +28,7 @@ class Project:
         cohort = Cohort.load(layout.VALIDATE)
         views = ViewStore.open(layout.CONNECTIVITY)
         store = StepStore((layout.HARMONIZE.resolve(), layout.SELECT.resolve()), views.key)
-        data = Dataset(cohort.table, cohort.atlases, views)
+        data = Dataset(cohort.table, cohort.atlases, views, cohort.has_series)
         return cls(cohort, Folds.load(layout.SPLIT, cohort.table), data, store, Path.cwd())
 
     def job(self, recipe: Recipe, runtime: Runtime | None = None) -> Job:

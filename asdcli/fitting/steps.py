@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from asdcli._util import fingerprint
 from asdcli._util.files import read_state
 from asdcli.arrays import Array
@@ -15,6 +17,8 @@ from asdcli.model.fitted import Chain, Model, Subjects
 from asdcli.model.phenotypes import fit_encoding
 from asdcli.model.recipes import Recipe
 from asdcli.steps.base import Step, Training
+
+CACHED_ROWS = 16  # this many subjects' edges stay in the processor's cache through their steps
 
 
 @dataclass(frozen=True)
@@ -88,15 +92,22 @@ class TrainingSet:
             else:
                 edges = chain.apply(source[view] if edges is None else edges, table, start=done)
                 done, cases = len(chain.steps), self.data.cases[self.rows]
-                state = step.fit(edges, Training(table, cases, atlas, self._other_forms(chain)))
+                forms = self._form_means(chain)
+                state = step.fit(edges, Training(table, cases, atlas, forms, self.data.has_series))
             chain = replace(chain, steps=(*chain.steps, step), states=(*chain.states, state))
         if keep_output and edges is not None:
             self.subjects.outputs[chain] = chain.apply(edges, table, start=done)
         return chain
 
-    def _other_forms(self, chain: Chain) -> Iterator[Array]:
+    def _form_means(self, chain: Chain) -> Iterator[Array]:
+        parts = np.array_split(self.rows, -(-len(self.rows) // CACHED_ROWS))
+        tables = [self.data.blind(rows) for rows in parts]
         for form in chain.view.other_forms(self.data.atlases):
-            yield chain.apply(self.subjects.source[form], self.subjects.table)
+            edges = self.data.features[form]
+            blocks = (
+                chain.apply(edges[rows], table) for rows, table in zip(parts, tables, strict=True)
+            )
+            yield np.asarray(sum(block.sum(axis=0) for block in blocks)) / len(self.rows)
 
 
 def fit_steps(

@@ -80,7 +80,12 @@ class Model:
     @property
     def tolerates_preprocessing(self) -> bool:
         """Whether another filter, or global signal regression, leaves its scores much the same."""
-        return not self.views or any(step.evens_preprocessing for step in self.recipe.steps)
+        return all(
+            any(
+                s.tolerates_preprocessing(state) for s, state in zip(c.steps, c.states, strict=True)
+            )
+            for c in self.chains
+        )
 
     @property
     def phenotypes(self) -> list[str]:

@@ -52,7 +52,7 @@ def build(data: dict[str, Any]) -> tuple[Bundle, dict[str, Any], pd.DataFrame]:
 
 def _run(stages: tuple[str, ...], **settings: Any) -> Plan:
     """Run these stages as `dvc repro` would, and return the last one's plan."""
-    YAML().dump({"models": [RECIPE], "compute": {"workers": 1}} | settings, layout.PARAMS)
+    YAML().dump({"models": [RECIPE]} | settings, layout.PARAMS)
     plan.run()
     for stage in stages:
         own = Plan.load(stage, RECIPE if stage == "train" else None)

@@ -16,7 +16,8 @@ class Training(NamedTuple):
     table: pd.DataFrame  # without the diagnosis
     cases: Array
     atlas: Atlas | None = None
-    other_forms: Iterable[Array] = ()  # the same edges, had the scans been preprocessed otherwise
+    form_means: Iterable[Array] = ()  # the edges' mean, had the scans been preprocessed otherwise
+    has_series: bool = True  # else some scans are matrices
 
 
 class Step(Method):
@@ -28,7 +29,7 @@ class Step(Method):
     centres: ClassVar[bool] = False  # the average training subject comes out as zeros
     comes_first: ClassVar[bool] = False  # needs all of the atlas's edges
     is_kind: ClassVar[bool] = False  # `features.kind` asks for it, and `steps` can't
-    evens_preprocessing: ClassVar[bool] = False  # reads `training.other_forms`, and undoes them
+    evens_preprocessing: ClassVar[bool] = False  # reads `training.form_means`, and undoes them
     # Settings that `fit` ignores, so that a sweep over them shares one fit.
     apply_only: ClassVar[frozenset[str]] = frozenset()
 
@@ -53,6 +54,10 @@ class Step(Method):
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
         """Transform each row by itself, leaving `edges` as it was. `table` has no diagnosis."""
         raise NotImplementedError
+
+    def tolerates_preprocessing(self, state: State) -> bool:
+        """Whether scans with another filter, or global signal regression, now come out alike."""
+        return False
 
     def kept(self, state: State) -> Array | slice:
         """The input columns that the output's columns stand for."""

@@ -15,14 +15,19 @@ class Tolerate(Step):
 
     def fit(self, edges: Array, training: Training) -> State:
         mean = edges.mean(axis=0)
-        if not (shifts := [form.mean(axis=0) - mean for form in training.other_forms]):
+        if not (shifts := [other - mean for other in training.form_means]):
             raise InputError("the tolerate step needs the scans, so it works only in a recipe")
         _, sizes, directions = np.linalg.svd(np.array(shifts, np.float64), full_matrices=False)
-        return {"directions": directions[sizes > NEGLIGIBLE * sizes[0]].astype(np.float32)}
+        kept = directions[sizes > NEGLIGIBLE * sizes[0]].astype(np.float32)
+        return {"directions": kept, "from_series": np.array(training.has_series)}
 
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
         along = edges @ state["directions"].T @ state["directions"]
         return np.subtract(edges, along, out=along)
+
+    def tolerates_preprocessing(self, state: State) -> bool:
+        # A matrix doesn't tell how its correlations divide among frequencies.
+        return bool(state["from_series"])
 
     def describe(self) -> str:
         return (

@@ -42,7 +42,7 @@ def cohort(count=60, width=66, sites=3, seed=0, **columns):
 
 
 def fit(method, values, table, atlas=None):
-    blind, forms = table.drop(columns="diagnosis"), [values + np.float32(0.1)]
+    blind, forms = table.drop(columns="diagnosis"), [values.mean(axis=0) + 0.1]
     return method.fit(values, Training(blind, is_case(table), atlas, forms))
 
 
