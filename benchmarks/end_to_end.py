@@ -15,7 +15,7 @@ from asdcli.arrays import Array
 from asdcli.atlases.edges import column_of_pair, to_edges
 from asdcli.classifiers.base import Inputs
 from asdcli.cohort.table import read_own_csv
-from asdcli.connectivity.views import standardize
+from asdcli.connectivity.series import standardize
 from asdcli.model.phenotypes import encode, fit_encoding
 from benchmarks import gnn, importance, projects, rfe
 from benchmarks.stock_network import StockNetwork, graphs

@@ -8,7 +8,8 @@ from asdcli._util import layout
 from asdcli.arrays import Array
 from asdcli.atlases.edges import to_edges
 from asdcli.cohort.scans import ScanStore
-from asdcli.connectivity.views import View, edges, standardize
+from asdcli.connectivity.series import standardize
+from asdcli.connectivity.views import View, edges
 from asdcli.steps.base import Training
 from asdcli.steps.tangent import Tangent
 from benchmarks.timing import Comparison, timed

@@ -15,7 +15,7 @@ import numpy as np
 
 from asdcli.arrays import Array
 from asdcli.cohort.scans import Scan
-from asdcli.connectivity.views import standardize
+from asdcli.connectivity.series import standardize
 
 GLOBAL_SPAN = (0.05, 0.45)  # from regressed out to left in
 FAST_SPAN = (-2.0, -0.8)  # from low-passed to unfiltered

@@ -1,6 +1,5 @@
 """The shipped bundle: the pipeline's `portable` recipe on ABIDE I. No setting is the user's."""
 
-import importlib
 from dataclasses import replace
 from typing import Any
 
@@ -16,19 +15,20 @@ from asdcli.fitting.project import Project
 from asdcli.project.planning import Plan
 from asdcli.shipped import measure
 from asdcli.shipped.example import example
-from asdcli.stages import plan
+from asdcli.stages.__main__ import run_stage
 
 RECIPE = "portable"
 ABIDE = {"source": "abide1", "atlases": {"cc200": None, "ho": None}}
-STAGES = ("ingest", "validate", "connectivity", "split", "harmonize", "select", "train")
+PREPARING = ("ingest", "validate", "connectivity")
+FITTING = ("split", "harmonize", "select")
 
 
 def build(data: dict[str, Any]) -> tuple[Bundle, dict[str, Any], pd.DataFrame]:
     """The bundle, its measurements and the example scan. The working folder must be empty."""
-    _run(STAGES, data=data)
+    _train(PREPARING + FITTING, data=data)
     bundle = load(layout.MODELS / RECIPE)
-    unseen_sites = {"split": {"scheme": "site"}, "train": {"final_fit": False}}
-    trained = _run(STAGES[STAGES.index("split") :], data=data, **unseen_sites)
+    _train(FITTING, data=data, split={"scheme": "site"}, train={"final_fit": False})
+    trained = Plan.load("train", RECIPE)
     project, seed = Project.open(), trained.params.seed
     unseen = measure.held_out(project, *trained.only_recipe)
     scores = measure.scores(unseen, project)
@@ -50,11 +50,9 @@ def build(data: dict[str, Any]) -> tuple[Bundle, dict[str, Any], pd.DataFrame]:
     )
 
 
-def _run(stages: tuple[str, ...], **settings: Any) -> Plan:
-    """Run these stages as `dvc repro` would, and return the last one's plan."""
+def _train(stages: tuple[str, ...], **settings: Any) -> None:
+    """Run these stages and then `train`, as `dvc repro` would."""
     YAML().dump({"models": [RECIPE]} | settings, layout.PARAMS)
-    plan.run()
-    for stage in stages:
-        own = Plan.load(stage, RECIPE if stage == "train" else None)
-        importlib.import_module(f"asdcli.stages.{stage}").run(own)
-    return own
+    for stage in ("plan", *stages):
+        run_stage(stage)
+    run_stage("train", RECIPE)

@@ -9,7 +9,8 @@ from scipy.linalg import logm
 
 from asdcli.atlases.edges import edge_ends, to_edges, to_matrices
 from asdcli.cohort.scans import Scan
-from asdcli.connectivity.views import Kind, View, band_pass, edges, standardize
+from asdcli.connectivity.series import STEPS, Context, after, band_pass, standardize
+from asdcli.connectivity.views import Kind, View, edges
 from asdcli.errors import InputError
 
 

@@ -103,13 +103,13 @@ def test_stored_steps_give_what_fitting_afresh_gives(tmp_path, monkeypatch):
 
 
 def test_no_fold_baseline_or_permutation_fits_on_the_lockbox(tmp_path, monkeypatch):
-    trained, fit = set(), Job.fit
+    trained, fit = set(), Job.fit_variants
 
-    def watched(job, fold):
+    def watched(job, fold, count):
         trained.update(job.data.table["subject"].iloc[[*fold.train, *fold.test]])
-        return fit(job, fold)
+        return fit(job, fold, count)
 
-    monkeypatch.setattr(Job, "fit", watched)
+    monkeypatch.setattr(Job, "fit_variants", watched)
     finished(tmp_path, {"split.lockbox.subjects": ["sim00003"], "train.permutations": 1})
     assert len(trained) == 47 and "sim00003" not in trained
 
@@ -122,5 +122,5 @@ def test_a_grid_may_change_the_graphs_connectivity(tmp_path):
 def test_a_recipe_without_any_value_to_learn_from_is_refused(scans, tmp_path):
     data = cohort(scans, tmp_path / "data", lambda table: table.assign(fiq=np.nan))
     recipe = {"recipes.iq": {"phenotypes": ["fiq"], "classifier": "rbf_svm"}, "models": ["iq"]}
-    with pytest.raises(InputError, match="only fiq, and nobody has a value"):
+    with pytest.raises(InputError, match="only fiq, and too few subjects have a value"):
         finished(tmp_path, data | recipe)

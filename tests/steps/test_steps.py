@@ -15,7 +15,8 @@ from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.edges import edge_ends, to_edges
 from asdcli.cohort.scans import Scan
 from asdcli.cohort.table import is_case
-from asdcli.connectivity.views import View, edges, standardize
+from asdcli.connectivity.series import standardize
+from asdcli.connectivity.views import View, edges
 from asdcli.model.phenotypes import encode, fit_encoding
 from asdcli.steps import _combat as combat
 from asdcli.steps.base import Step, Training
