@@ -21,7 +21,8 @@ AGREES = 0.2  # ABIDE I's scans reach 0.26 or more, and under 0.1 with their col
 TYPICAL_HO = DATA / "ho_typical.npy"  # ABIDE I's mean of `direct`, as edges
 SHRINKAGE = 0.5
 SOME_PATTERN = 0.1  # noise stays under 0.05
-CLEAR_GAIN = 0.05  # none of ABIDE I's scans gains this much from a wrong reading
+SUSPECT_GAIN = 0.035  # 1 of ABIDE I's 1,035 scans gains this much from a wrong reading
+CLEAR_GAIN = 0.05  # and none this much
 
 
 @lru_cache(maxsize=32)
@@ -55,7 +56,7 @@ def agreements(connectome: Array, template: Array, readings: list[Array]) -> Arr
             found.append(0.0)
             continue
         own, theirs = connectome[np.ix_(kept, kept)], template[np.ix_(places[kept], places[kept])]
-        found.append(np.vdot(contrast(own), contrast(theirs)))
+        found.append(float(np.vdot(contrast(own), contrast(theirs))))
     return np.array(found)
 
 
@@ -101,7 +102,7 @@ def missing_from_ho(connectome: Array, usual: int) -> list[int]:
         apart = np.sqrt((2 - 2 * templates @ templates[place]).clip(1e-4))
         return (fits - fits[place]) / apart
 
-    if fits.max() < SOME_PATTERN or gains_over(usual).max() < CLEAR_GAIN:
+    if fits.max() < SOME_PATTERN or gains_over(usual).max() < SUSPECT_GAIN:
         return [usual]
     close = gains_over(int(fits.argmax())) > -CLEAR_GAIN
     return [int(place) for place in np.argsort(-fits) if close[place]]

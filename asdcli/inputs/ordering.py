@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -61,25 +62,24 @@ class Columns:
     @property
     def agrees(self) -> bool:
         """Whether the connectivity is laid out as this atlas's regions are."""
-        if self.fit.evidence is Evidence.ONE_SHORT and len(self._missing) == 1:
-            template = patterns.expected(self.atlas)
-            found = patterns.agreements(self.connectome, template, [self._realigned()])
-            return bool(found[0] >= patterns.AGREES)
-        is_misaligned = self.fit.evidence is Evidence.ONE_SHORT
-        return is_misaligned or max(self.agreements.values()) >= patterns.AGREES
+        if self.fit.evidence is Evidence.ONE_SHORT:
+            template, places = patterns.expected(self.atlas), self._without(self._missing[0])
+            return patterns.agreements(self.connectome, template, [places])[0] >= patterns.AGREES
+        return max(self.agreements.values()) >= patterns.AGREES
 
     def is_plausible(self, file: str) -> bool:
         """A few of DPARSF's atlases together have widths that other files could have."""
         is_doubtful = self.fit.evidence is Evidence.PART_OF_DPARSF
         return not is_doubtful or bool(FROM_DPARSF.search(file)) or self.agrees
 
-    def places(self, file: str) -> Array:
+    def places(self, path: Path) -> Array:
         """Each kept column's place among the atlas's regions, or InputError if none can tell."""
         if self.fit.evidence is Evidence.ONE_SHORT and listing_of(self.atlas):
             return self._realigned()
         if len(readings := self.readings) == 1:
             return self.given
-        order = self.fit.order or order_in(file) or order_in(self.atlas.name) or self.evident_order
+        stated = map(order_in, (path.name, self.atlas.name, str(path.parent)))
+        order = self.fit.order or next(filter(None, stated), None) or self.evident_order
         if order is None:
             name = listing_of(self.atlas)
             raise InputError(
@@ -107,10 +107,13 @@ class Columns:
             first, second = self.atlas.names[self._missing[:2]]
             raise InputError(
                 "its 110 columns lack one of Harvard-Oxford's 111 regions, and its connectivity "
-                f"shows that it is not the usual one, 3455, but one near {first} or {second}. "
+                f"suggests that it is {first} or {second}, while we can only assume 3455. "
                 "Write each column's label in a header line"
             )
-        return np.delete(np.arange(self.atlas.size), self._missing)[self.given.argsort().argsort()]
+        return self._without(self._missing[0])
+
+    def _without(self, missing: int) -> Array:
+        return np.delete(np.arange(self.atlas.size), missing)[self.given.argsort().argsort()]
 
 
 @lru_cache(maxsize=32)

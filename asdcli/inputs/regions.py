@@ -100,7 +100,8 @@ def _fit_one_file(atlas: Atlas, header: Header) -> Fit | None:
         if fit and (is_named or not (said and listed)):
             places = np.full(len(header), PASSED_OVER)
             places[list(labels)] = fit.places
-            is_told = is_named and not (listed or "").startswith("schaefer")  # its order is not
+            # A file's name alone leaves Schaefer's order open.
+            is_told = is_named and not (listed or "").startswith("schaefer")
             found = Fit(places, Evidence.LABELS if is_told else fit.evidence, order_in(file))
             if is_named:
                 return found

@@ -126,7 +126,7 @@ def _checked(columns: Columns) -> tuple[Array, Array | None]:
 
 def _scan(columns: Columns, tr: float, path: Path) -> Scan:
     given, volumes = _checked(columns)
-    places, size = columns.places(str(path)), columns.atlas.size
+    places, size = columns.places(path), columns.atlas.size
     values = np.zeros((size if columns.is_matrix else len(given), size), np.float32)
     values[np.ix_(places if columns.is_matrix else np.arange(len(given)), places)] = given
     return Scan(values, columns.is_matrix, volumes, (tr,))
