@@ -46,6 +46,27 @@ Di Martino et al. (2014):
   volume: 19
   pages: 659–667
   doi: 10.1038/mp.2013.78
+Fan et al. (2016):
+  authors: ["Fan, L.", "Li, H.", "Zhuo, J.", others]
+  title: "The Human Brainnetome Atlas: a new brain atlas based on connectional architecture"
+  journal: Cerebral Cortex
+  volume: 26
+  pages: 3508–3526
+  doi: 10.1093/cercor/bhw157
+Glasser et al. (2016):
+  authors: ["Glasser, M. F.", "Coalson, T. S.", "Robinson, E. C.", others]
+  title: A multi-modal parcellation of human cerebral cortex
+  journal: Nature
+  volume: 536
+  pages: 171–178
+  doi: 10.1038/nature18933
+Gordon et al. (2016):
+  authors: ["Gordon, E. M.", "Laumann, T. O.", "Adeyemo, B.", others]
+  title: Generation and evaluation of a cortical area parcellation from resting-state correlations
+  journal: Cerebral Cortex
+  volume: 26
+  pages: 288–303
+  doi: 10.1093/cercor/bhu239
 Guyon et al. (2002):
   authors: ["Guyon, I.", "Weston, J.", "Barnhill, S.", "Vapnik, V."]
   title: Gene selection for cancer classification using support vector machines
@@ -66,6 +87,13 @@ Holm (1979):
   journal: Scandinavian Journal of Statistics
   volume: 6
   pages: 65–70
+Mehta et al. (2024):
+  authors: ["Mehta, K.", "Salo, T.", "Madison, T. J.", others]
+  title: "XCP-D: a robust pipeline for the post-processing of fMRI data"
+  journal: Imaging Neuroscience
+  volume: 2
+  pages: 1–26
+  doi: 10.1162/imag_a_00257
 Morris et al. (2019):
   authors: ["Morris, C.", "Ritzert, M.", "Fey, M.", others]
   title: "Weisfeiler and Leman go neural: higher-order graph neural networks"
@@ -87,6 +115,27 @@ Pomponio et al. (2020):
   volume: 208
   pages: "116450"
   doi: 10.1016/j.neuroimage.2019.116450
+Schaefer et al. (2018):
+  authors: ["Schaefer, A.", "Kong, R.", "Gordon, E. M.", others]
+  title: Local-global parcellation of the human cerebral cortex from intrinsic functional connectivity MRI
+  journal: Cerebral Cortex
+  volume: 28
+  pages: 3095–3114
+  doi: 10.1093/cercor/bhx179
+Tian et al. (2020):
+  authors: ["Tian, Y.", "Margulies, D. S.", "Breakspear, M.", "Zalesky, A."]
+  title: Topographic organization of the human subcortex unveiled with functional connectivity gradients
+  journal: Nature Neuroscience
+  volume: 23
+  pages: 1421–1432
+  doi: 10.1038/s41593-020-00711-6
+Tzourio-Mazoyer et al. (2002):
+  authors: ["Tzourio-Mazoyer, N.", others]
+  title: Automated anatomical labeling of activations in SPM using a macroscopic anatomical parcellation of the MNI MRI single-subject brain
+  journal: NeuroImage
+  volume: 15
+  pages: 273–289
+  doi: 10.1006/nimg.2001.0978
 Varoquaux et al. (2010):
   authors: ["Varoquaux, G.", others]
   title: Detection of brain functional-connectivity difference in post-stroke patients using group-level covariance modeling
@@ -94,3 +143,10 @@ Varoquaux et al. (2010):
   volume: 6361
   pages: 200–208
   doi: 10.1007/978-3-642-15705-9_25
+Whitfield-Gabrieli and Nieto-Castanon (2012):
+  authors: ["Whitfield-Gabrieli, S.", "Nieto-Castanon, A."]
+  title: "Conn: a functional connectivity toolbox for correlated and anticorrelated brain networks"
+  journal: Brain Connectivity
+  volume: 2
+  pages: 125–141
+  doi: 10.1089/brain.2012.0073
