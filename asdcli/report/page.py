@@ -15,7 +15,6 @@ from asdcli._util.progress import track
 from asdcli.report import style, words
 
 NUMERIC = re.compile(r"[<+−–]|\d[\d.,%]*( |\n|$)|$")
-NAMED_FILE = re.compile(r"<code>(figures|tables)/([\w-]+\.\w+)</code>")
 
 
 @dataclass(frozen=True)
@@ -113,13 +112,15 @@ class Page:
         blocks = [block for section in self.sections for block in section.blocks]
         figures = [block for block in blocks if isinstance(block, Figure)]
         tables = [block for block in blocks if isinstance(block, Table)]
-        for kind, named in (("figures", figures), ("tables", tables)):
-            assert len({block.name for block in named}) == len(named), f"two {kind} share a name"
-        _remove_earlier_files(folder)
-        for block in blocks:
-            if isinstance(block, Attachment):
-                with files.replacing(folder / "tables" / block.name) as partial:
-                    partial.write_text(block.text, encoding="utf-8")
+        attachments = [block for block in blocks if isinstance(block, Attachment)]
+        names = [f"figures/{figure.name}.{kind}" for figure in figures for kind in style.FORMATS]
+        names += [f"tables/{table.name}.csv" for table in tables]
+        names += [f"tables/{attachment.name}" for attachment in attachments]
+        assert len(set(names)) == len(names), "two figures or tables share a name"
+        files.claim(folder, ["report.html", *names])
+        for attachment in attachments:
+            with files.replacing(folder / "tables" / attachment.name) as partial:
+                partial.write_text(attachment.text, encoding="utf-8")
         for table in tables:
             marked = table.data.assign(data="simulated") if self.simulated else table.data
             files.write_spreadsheet(folder / "tables" / f"{table.name}.csv", marked)
@@ -144,17 +145,6 @@ class Page:
         with files.replacing(folder / "report.html") as partial:
             partial.write_text(html, encoding="utf-8")
         return folder / "report.html"
-
-
-def _remove_earlier_files(folder: Path) -> None:
-    """Those that the folder's last page names, and so none of the user's own."""
-    page = folder / "report.html"
-    for kind, name in NAMED_FILE.findall(
-        page.read_text("utf-8", "replace") if page.exists() else ""
-    ):
-        path = folder / kind / name
-        for suffix in style.FORMATS if kind == "figures" else [path.suffix[1:]]:
-            path.with_suffix(f".{suffix}").unlink(missing_ok=True)
 
 
 def _cell(value: object) -> str:

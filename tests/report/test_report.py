@@ -273,7 +273,7 @@ def test_many_simulated_models_at_unseen_sites(tmp_path):
     assert pd.read_csv(reports / "tables/planted.csv")["edge_signs"].eq(0.5).all()
     right, wrong = (run.usage.recovery(planted[n : n + 1])["regions"] for n in (0, 1))
     assert right.eq(0.1).all()  # region 3, weaker
-    assert wrong.mean() < 0.05  # region 3 isn't stronger, and region 5 leads only by luck
+    assert set(wrong) == {0, 0.1}  # region 3 isn't stronger, and region 5 leads only by luck
     for path in [reports / "report.html", *reports.glob("figures/*.svg")]:
         assert "Simulated data" in path.read_text(encoding="utf-8")
     assert pd.read_csv(reports / "tables/metrics.csv")["data"].eq("simulated").all()

@@ -89,9 +89,9 @@ def confusion(counts: pd.DataFrame, colour: str) -> Canvas:
 def permutation_null(null: pd.Series, observed: float, colour: str) -> Canvas:
     figure = canvas(2.5, 6.0)
     axes = figure.add_subplot()
-    axes.hist(null.dropna(), bins="sqrt", color=RULE, label="permuted")
+    axes.hist(null.dropna(), np.linspace(0, 1, 51), color=RULE, label="permuted")
     axes.axvline(observed, color=colour, linewidth=2, label="real diagnoses")
-    axes.set(xlabel="AUC", ylabel="Permutations")
+    axes.set(xlabel="AUC", ylabel="Permutations", xlim=(0, 1.01))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     figure.legend(loc="outside right upper")
     return figure

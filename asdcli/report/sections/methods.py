@@ -1,11 +1,13 @@
 """A methods text from the parameters that ran."""
 
+import platform
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.metadata import version
 
+from asdcli._util import fingerprint
 from asdcli.analysis.intervals import MIN_INSTITUTIONS
 from asdcli.analysis.metrics import THRESHOLD
 from asdcli.atlases import catalogue
@@ -14,11 +16,20 @@ from asdcli.report import counts, words
 from asdcli.report.page import Attachment, Block, Heading, Quote, Section
 from asdcli.report.references import Citations
 from asdcli.report.run import Run
-from asdcli.report.software import software
 from asdcli.steps.base import Step
 
 ABIDE = ("Di Martino et al. (2014)", "Craddock et al. (2013)")
 OVERLAP, HOLM, PATTERN = "Nadeau and Bengio (2003)", "Holm (1979)", "Haufe et al. (2014)"
+LIBRARIES = (
+    "dvc",
+    "matplotlib",
+    "nilearn",
+    "numpy",
+    "pandas",
+    "scikit-learn",
+    "scipy",
+)  # any run's
+UNCITED = {"joblib", "psutil", "pydantic", "rich", "ruamel.yaml", "threadpoolctl"}
 FILTERS = {
     "sex": "{} subjects",
     "eyes": "scans with eyes {}",
@@ -179,5 +190,8 @@ def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
 def _software(run: Run) -> str:
     recipes = [_as_run(run, recipe) for recipe in run.recipes.values()]
     methods = [each for recipe in recipes for each in (*recipe.steps, recipe.classifier)]
-    libraries = words.listing(software(methods))
+    used = fingerprint.versions(*(type(method).__module__ for method in methods))
+    used |= {name: version(name) for name in LIBRARIES}
+    named = [f"{name} {used[name]}" for name in sorted(set(used) - UNCITED, key=str.lower)]
+    libraries = words.listing([f"Python {platform.python_version()}", *named])
     return f"We ran asdcli {version('asdcli')} with seed {run.params.seed}, on {libraries}."
