@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     ValidationError,
     ValidationInfo,
+    field_serializer,
     field_validator,
     model_validator,
 )
@@ -117,6 +118,11 @@ class Data(Section):
     simulated: Simulated = Field(default_factory=Simulated)
     abide1: Abide1 = Field(default_factory=Abide1)
     second: Second = Field(default_factory=Second)
+
+    @field_serializer("classes")
+    def _as_stated(self, classes: Classes) -> dict[str, str]:
+        """Only a contrast that the user states leaves other groups out."""
+        return classes.model_dump(exclude_unset=True)
 
 
 class Filters(Section):

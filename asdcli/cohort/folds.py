@@ -146,5 +146,5 @@ def _require(table: pd.DataFrame, count: int, setting: str, what: str) -> None:
         if found < count:
             raise InputError(
                 f"{setting}={count} needs at least {count} unrelated subjects of each diagnosis, "
-                f"and {what} has {found} with diagnosis {diagnosis}"
+                f"and {what} has {found} {diagnosis}s"
             )

@@ -1,15 +1,15 @@
-"""What a cohort table's cells may hold, once cleaned to text in our own words.
-
-The rules are plain functions, so that `predict` can apply them without importing pandera.
-"""
+"""What a table of subjects may hold, once its cells are cleaned to text in our own words."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from asdcli.cohort.table import CATEGORIES, NUMBERS
+from asdcli.params import Classes
 
 RANGES = {
     "age": (0, 120, "years"),
@@ -20,100 +20,94 @@ RANGES = {
     "tr": (0.05, 10, "seconds"),
 }
 CODED = ("diagnosis", "sex")  # `data.coding` says what their numbers mean
-SHOWN_FAULTS = 200
+SHOWN_FAULTS = 30
 SHOWN_NAMES = 8
 
 
 @dataclass(frozen=True)
 class Fault:
-    row: int
+    place: int  # in the table's index
+    row: int  # as a spreadsheet numbers it
     column: str
     reason: str
 
     def __str__(self) -> str:
-        return self.at([self.row])
-
-    def at(self, rows: Sequence[int]) -> str:
-        """The message for these rows of a table, which all have this fault."""
-        place = f"row{'s' * (len(rows) > 1)} {some(rows)}"
-        message = f"{place}, {self.column}: {self.reason}"
-        if self.column not in CODED:
-            return message
-        example = ", ".join(f"{choice}: ..." for choice in CATEGORIES[self.column])
-        setting = f"data.coding.{self.column} to {{{example}}}"
-        return f"{message}; write the word, or set {setting} in params.yaml"
-
-    @property
-    def without_row(self) -> str:
-        """The message for a value that came from an option or a sidecar."""
-        return f"{self.column}: {self.reason}"
+        return f"row {self.row}, {self.column}: {self.reason}"
 
 
-def _rule(column: str) -> Callable[[pd.Series], pd.Series]:
-    if column in CATEGORIES:
-        return lambda cells: cells.isin(CATEGORIES[column])
-    low, high, _ = RANGES[column]
-    return lambda cells: pd.to_numeric(cells, errors="coerce").between(low, high)
+def checked(
+    table: pd.DataFrame, classes: Classes, to_train: bool = False
+) -> tuple[pd.DataFrame, list[Fault]]:
+    """The table with numbers as floats and NaN in place of each bad cell, and those faults."""
+    import pandera.pandas as pa  # slow to import, and loose files have no table
+
+    rules = {name: pa.Check.isin(choices) for name, choices in CATEGORIES.items()}
+    rules |= {name: pa.Check.in_range(low, high) for name, (low, high, _) in RANGES.items()}
+    columns = {name: pa.Column(checks=rule, nullable=True) for name, rule in rules.items()}
+    columns["key"] = pa.Column(unique=True, report_duplicates="all")
+    columns["site"] = pa.Column(nullable=not to_train or bool(table["site"].isna().all()))
+    # Coercion would hide a column's range errors behind one word, so a word is out of range.
+    numbers = table[list(NUMBERS)].apply(pd.to_numeric, errors="coerce").astype(float)
+    typed = table.assign(**numbers.mask(numbers.isna() & table[list(NUMBERS)].notna(), np.inf))
+    try:
+        pa.DataFrameSchema(columns).validate(typed, lazy=True)
+    except pa.errors.SchemaErrors as errors:
+        failures = errors.failure_cases
+        cells = sorted(set(zip(failures["index"].astype(int), failures["column"], strict=True)))
+        for place, column in (cell for cell in cells if cell[1] in rules):
+            typed.at[place, column] = np.nan
+        return typed, [_explained(table, place, column, classes) for place, column in cells]
+    return typed, []
 
 
-RULES = {column: _rule(column) for column in (*CATEGORIES, *NUMBERS)}
+def fault_in(column: str, cell: str) -> str | None:
+    """What is wrong with one value from an option or a sidecar, if anything."""
+    if column in RANGES:
+        is_valid = RANGES[column][0] <= pd.to_numeric(cell, errors="coerce") <= RANGES[column][1]
+    else:
+        is_valid = cell in CATEGORIES.get(column, [cell])
+    return None if is_valid else f"{column}: {_expected(column, cell, CATEGORIES.get(column, ()))}"
 
 
-def _reason(column: str, cell: str) -> str:
-    shown = repr(cell[:40])
+def _expected(column: str, cell: str, choices: Sequence[str]) -> str:
     if column in RANGES:
         low, high, unit = RANGES[column]
-        return f"expected a number from {low:g} to {high:g} ({unit}), not {shown}"
-    return f"expected {' or '.join(CATEGORIES[column])}, not {shown}"
+        return f"expected a number from {low:g} to {high:g} ({unit}), not {cell[:40]!r}"
+    return f"expected {', '.join(choices[:-1])} or {choices[-1]}, not {cell[:40]!r}"
 
 
-def bad_cells(table: pd.DataFrame) -> list[Fault]:
-    """Cells that break a rule, in a table that is indexed by row number."""
-    return [
-        Fault(row, column, _reason(column, cell))
-        for column, rule in RULES.items()
-        for row, cell in table[column][table[column].notna() & ~rule(table[column])].items()
-    ]
-
-
-def training_faults(table: pd.DataFrame) -> list[str]:
-    """Every fault that bars training, once for all the rows that share it.
-
-    `key` holds what the spellings of an id share.
-    """
-    import pandera.pandas as pa
-
-    columns = {
-        name: pa.Column(checks=pa.Check(rule), nullable=True) for name, rule in RULES.items()
-    }
-    columns["key"] = pa.Column(unique=True, report_duplicates="all")
-    columns["site"] = pa.Column(nullable=bool(table["site"].isna().all()))
-    try:
-        pa.DataFrameSchema(columns).validate(table, lazy=True)
-    except pa.errors.SchemaErrors as errors:
-        cases = errors.failure_cases
-        places = sorted(set(zip(cases["index"].astype(int), cases["column"], strict=True)))
-        alike = defaultdict(list)
-        for fault in (_explained(table, row, column) for row, column in places):
-            alike[fault.column, fault.reason].append(fault)
-        return [faults[0].at([fault.row for fault in faults]) for faults in alike.values()]
-    return []
-
-
-def _explained(table: pd.DataFrame, row: int, column: str) -> Fault:
+def _explained(table: pd.DataFrame, place: int, column: str, classes: Classes) -> Fault:
+    row, subject, cell = (table.at[place, name] for name in ("row", "subject", column))
     if column == "site":
-        return Fault(row, column, "it is empty, though other rows name their site")
-    if column != "key":
-        return Fault(row, column, _reason(column, table.at[row, column]))
-    subject = table.at[row, "subject"]
-    reason = "it is empty" if pd.isna(subject) else f"duplicate id {subject[:40]!r}"
-    return Fault(row, "subject", reason + "; each row needs an id of its own")
+        return Fault(place, row, column, "it is empty, though other rows name their site")
+    if column == "key":
+        reason = "it is empty" if pd.isna(subject) else f"duplicate id {subject[:40]!r}"
+        remedy = "each row needs an id of its own, or a `session` column that tells them apart"
+        return Fault(place, row, "subject", f"{reason}; {remedy}")
+    choices = (
+        (classes.case, classes.control) if column == "diagnosis" else CATEGORIES.get(column, ())
+    )
+    reason = _expected(column, cell, choices)
+    if column == "diagnosis" and any(map(str.isalpha, cell)):
+        reason += (
+            "; if that is another group, state under `data` in params.yaml which two to compare, "
+            f"and the rest are left out: classes: {{case: {choices[0]}, control: {choices[1]}}}"
+        )
+    elif column in CODED:
+        example = ", ".join(f"{choice}: ..." for choice in choices[:2])
+        reason += f"; write the word, or set data.coding.{column} to {{{example}}} in params.yaml"
+    return Fault(place, row, column, reason)
 
 
-def typed(table: pd.DataFrame) -> pd.DataFrame:
-    """Numbers as floats, and NaN in place of any cell that breaks a rule."""
-    valid = {name: table[name].where(rule(table[name])) for name, rule in RULES.items()}
-    return table.assign(**valid).astype(dict.fromkeys(NUMBERS, float))
+def by_cause(faults: Iterable[Fault]) -> list[str]:
+    """A line for all the rows that share a fault."""
+    alike: dict[tuple[str, str], dict[int, None]] = defaultdict(dict)
+    for fault in faults:
+        alike[fault.column, fault.reason][fault.row] = None
+    return [
+        f"row{'s' * (len(rows) > 1)} {some(rows)}, {column}: {reason}"
+        for (column, reason), rows in alike.items()
+    ]
 
 
 def some(names: Iterable[object]) -> str:
@@ -122,7 +116,7 @@ def some(names: Iterable[object]) -> str:
     return ", ".join(every[:SHOWN_NAMES]) + more
 
 
-def listed(faults: Iterable[object]) -> str:
-    lines = [f"\n  {fault}" for fault in faults]
+def listed(faults: Iterable[Any]) -> str:
+    lines = ["\n  " + str(fault).replace("\n", "\n  ") for fault in faults]
     more = f"\n  and {len(lines) - SHOWN_FAULTS:,} more" if len(lines) > SHOWN_FAULTS else ""
     return "".join(lines[:SHOWN_FAULTS]) + more

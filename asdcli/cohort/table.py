@@ -13,7 +13,7 @@ from asdcli.params import Classes
 CASE, CONTROL = "case", "control"  # in tables; `named` gives the cohort's own words for them
 CATEGORIES = {
     "diagnosis": (CASE, CONTROL),
-    "sex": ("male", "female"),
+    "sex": ("male", "female", "other"),
     "handedness": ("left", "right", "mixed"),
     "eyes": ("open", "closed"),
 }

@@ -3,7 +3,7 @@
 import re
 
 CODES: dict[str, dict[str, str | None]] = {
-    "diagnosis": {"1": "case", "2": "control"},
+    "diagnosis": {"1": "autism", "2": "control"},
     "sex": {"1": "male", "2": "female"},
     "handedness": {"1": "right", "2": "left", "3": "mixed"},
     "eyes": {"0": None, "1": "open", "2": "closed"},  # ABIDE II has a 0 that its legend lacks
@@ -12,8 +12,17 @@ FIRST_RELEASE = re.compile(
     r"(CALTECH|CMU|KKI|MAX_MUN|NYU|OHSU|OLIN|PITT|SBL|SDSU|STANFORD|TRINITY|USM|YALE)"
     r"|(LEUVEN|UCLA|UM)(?:_[12])?"
 )
-SECOND_RELEASE = re.compile(r"ABIDEII-(\w+?)(?:_\d|_LONG)?")
-RENAMED = {"OILH": "OLIN", "TCD": "TRINITY", "SU": "STANFORD", "KUL": "LEUVEN", "UPSM": "PITT"}
+SECOND_RELEASE = re.compile(r"ABIDEII-(\w+?)(?:_\d+|_LONG)?")
+# Any of these beside DX_GROUP shows that a table is ABIDE's, or was made from it.
+OWN_COLUMNS = ("subid", "siteid", "ageatscan", "dsmivtr", "fileid", "eyestatusatscan")
+RENAMED = {
+    "OILH": "OLIN",
+    "ONRC": "OLIN",
+    "TCD": "TRINITY",
+    "SU": "STANFORD",
+    "KUL": "LEUVEN",
+    "UPSM": "PITT",
+}
 
 
 def institution_of(site: str) -> str | None:

@@ -1,131 +1,140 @@
 """Reading every scan of one or two cohorts into scan stores, and what was found on the way."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import chdir
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from asdcli._util.files import read_json, write_csv, write_json
 from asdcli._util.parallel import run_tasks
+from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.cohort.scans import Scan, ScanStore
-from asdcli.cohort.schema import listed
 from asdcli.errors import InputError
-from asdcli.inputs.formats.grid import read_grid
-from asdcli.inputs.formats.text import naming
+from asdcli.inputs import repeats
+from asdcli.inputs.companions import Run
 from asdcli.inputs.roster import Roster, exclusions
-from asdcli.inputs.series import NoSignal, infer_atlas, scan_in_grid
+from asdcli.inputs.runs import read_runs
+from asdcli.inputs.series import NoSignal, infer_atlas, read_scan
 from asdcli.params import MAX_SUBJECTS, Compute
 
 MOST_LOST = 0.1  # share of a cohort that may be left out for lacking one of its atlases
 WORTH_PROCESSES = 400  # files; for fewer, starting workers takes longer than reading
-FEWEST_FOR_SHAPE = 50  # time points
 INFERENCE_FILES = 9
+FACTS = ("runs", "time_points", "empty_share", "tr", "motion")
 
 
 @dataclass(frozen=True, eq=False)
 class Intake:
-    table: pd.DataFrame  # cleaned text, `cohort` and `row`; a row per position in the scan stores
-    scans: pd.DataFrame  # per position and atlas: time_points, empty_share, digest, shape
+    table: pd.DataFrame  # cleaned text, `cohort` and `fault`; a row per position in the scan stores
+    scans: pd.DataFrame  # per position and atlas: FACTS, digest, fault
     excluded: pd.DataFrame
     atlases: dict[str, Atlas]
     cohorts: dict[str, dict[str, str]]  # first and perhaps second: description, table_name
+    repeats: list[list[int]]  # positions that share a scan
+    notes: list[str]
 
     def save(self, folder: Path) -> None:
         for name in ("table", "scans", "excluded"):
             write_csv(folder / f"{name}.csv", getattr(self, name))
+        about = {name: getattr(self, name) for name in ("cohorts", "repeats", "notes")}
         atlases = {name: atlas.to_dict() for name, atlas in self.atlases.items()}
-        write_json(folder / "about.json", {"cohorts": self.cohorts, "atlases": atlases})
+        write_json(folder / "about.json", about | {"atlases": atlases})
 
     @classmethod
     def load(cls, folder: Path) -> "Intake":
         read = partial(pd.read_csv, dtype=object, keep_default_na=False, na_values=[""])
-        numbers = {"position": int, "time_points": float, "empty_share": float}
         about = read_json(folder / "about.json")
         return cls(
             read(folder / "table.csv").astype({"row": int}),
-            read(folder / "scans.csv").astype(numbers),
+            read(folder / "scans.csv").astype({"position": int} | dict.fromkeys(FACTS, float)),
             read(folder / "excluded.csv"),
-            {name: Atlas.of(name, pd.DataFrame(v)) for name, v in about["atlases"].items()},
-            about["cohorts"],
+            {name: Atlas.of(name, pd.DataFrame(v)) for name, v in about.pop("atlases").items()},
+            **about,
         )
 
 
-def take_in(
-    rosters: Mapping[str, Roster],
-    named: Mapping[str, Atlas | None],
-    stores: Path | None,
-    compute: Compute,
-) -> tuple[Intake, list[str]]:
-    """Read the scans, keeping them under `stores` if given. Also returns every file's fault."""
-    names = _shared_atlases(rosters, list(named))
-    tables, excluded, faults = [], [], []
-    paths: dict[str, list[Path]] = {name: [] for name in names}
+def take_in(rosters: Mapping[str, Roster], stores: Path | None, compute: Compute) -> Intake:
+    """Read the scans, keeping them under `stores` if given. A bad file is noted, not raised."""
+    names = _shared_atlases(rosters)
+    tables, excluded = [], []
+    runs: dict[str, list[list[Run]]] = {name: [] for name in names}
     for cohort, roster in rosters.items():
         table, lacking = _complete_rows(roster, names)
-        tables.append(table.assign(cohort=cohort, row=table.index))
+        tables.append(table.assign(cohort=cohort, fault=table.index.map(roster.faults.get)))
         excluded.append(pd.concat([roster.excluded, lacking]).assign(cohort=cohort))
-        faults += roster.faults
         for name in names:
-            paths[name] += [roster.files[name][row] for row in table.index]
-    if (count := sum(map(len, tables))) > MAX_SUBJECTS:
-        raise InputError(f"there are {count:,} subjects, and the limit is {MAX_SUBJECTS:,}")
-    atlases = {name: named[name] or _inferred(name, paths[name]) for name in names}
-    facts: list[dict[str, object]] = []
+            runs[name] += [roster.runs[name].get(place, []) for place in table.index]
+    table = pd.concat([table.astype(object) for table in tables], ignore_index=True)
+    if len(table) > MAX_SUBJECTS:
+        raise InputError(f"there are {len(table):,} subjects, and the limit is {MAX_SUBJECTS:,}")
+
+    first = next(iter(rosters.values()))
+    atlases = {name: first.atlases[name] or _inferred(name, runs[name]) for name in names}
+    trs = pd.to_numeric(table["tr"], errors="coerce").tolist()
+    facts: list[dict[str, Any]] = []
+    alike = []
     for name, atlas in atlases.items():
-        scans = _read_all(paths[name], atlas, compute, facts, faults)
+        sketches: list[Array] = []
+        scans = _read_all(list(zip(runs[name], trs, strict=True)), atlas, compute, facts, sketches)
         if stores is None:
             for _ in scans:
                 pass
         else:
             ScanStore(stores, name).write(scans)
+        alike += repeats.repeats(sketches)
+    noted = Counter(note for _, note in {(f["position"], n) for f in facts for n in f.pop("notes")})
+    notes = [note for roster in rosters.values() for note in roster.notes]
+    notes += [f"For {n:,} of the subjects, {note}." for note, n in sorted(noted.items())]
     cohorts = {
         cohort: {"description": roster.description, "table_name": roster.table_name}
         for cohort, roster in rosters.items()
     }
-    table = pd.concat([table.astype(object) for table in tables], ignore_index=True)
-    return Intake(table, pd.DataFrame(facts), pd.concat(excluded), atlases, cohorts), faults
+    scanned = pd.DataFrame(facts, columns=["position", "atlas", *FACTS, "digest", "fault"])
+    return Intake(table, scanned, pd.concat(excluded), atlases, cohorts, alike, notes)
 
 
-def _shared_atlases(rosters: Mapping[str, Roster], names: list[str]) -> list[str]:
-    shared = [name for name in names if all(name in roster.files for roster in rosters.values())]
-    if shared:
+def _shared_atlases(rosters: Mapping[str, Roster]) -> list[str]:
+    first, *others = rosters.values()
+    if shared := [name for name in first.runs if all(name in other.runs for other in others)]:
         return shared
-    if faults := [fault for roster in rosters.values() for fault in roster.faults]:
-        raise InputError("no subject has a usable file:" + listed(faults))
-    has = "; ".join(f"the {name} has {', '.join(r.files)}" for name, r in rosters.items())
+    if fault := next((f for roster in rosters.values() for f in roster.faults.values()), None):
+        raise InputError(f"no subject has a usable file. For the first, {fault}")
+    has = "; ".join(f"the {name} has {', '.join(r.runs)}" for name, r in rosters.items())
     raise InputError(f"the two cohorts share no atlas: {has}")
 
 
 def _complete_rows(roster: Roster, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that have every atlas, and the exclusions of those that don't."""
-    lacks = pd.Series(
-        [", ".join(n for n in names if row not in roster.files[n]) for row in roster.table.index],
-        roster.table.index,
-        dtype=object,
-    )
-    incomplete = lacks != ""
+    """The rows that have every atlas or a fault, and the exclusions of the others."""
+    places = roster.table.index
+    lacks = [", ".join(name for name in names if p not in roster.runs[name]) for p in places]
+    detail = "no file for " + pd.Series(lacks, places, dtype=object)
+    incomplete = pd.Series(map(bool, lacks), places, dtype=bool)
+    incomplete &= ~places.isin(list(roster.faults))
     if incomplete.mean() > MOST_LOST and (incomplete.sum() > 1 or incomplete.all()):
-        counts = ", ".join(f"{len(roster.files[name]):,} have {name}" for name in names)
+        counts = ", ".join(f"{len(roster.runs[name]):,} have {name}" for name in names)
         raise InputError(
             f"mixed atlases: of {len(lacks):,} subjects in {roster.table_name}, {counts}. Every "
             "subject needs the same ones: add the missing files, or keep only one atlas under "
             "data.atlases in params.yaml"
         )
-    detail = "no file for " + lacks[incomplete]
-    return roster.table[~incomplete], exclusions(roster.table[incomplete], "missing atlas", detail)
+    lacking = exclusions(roster.table[incomplete], "missing atlas", detail[incomplete])
+    return roster.table[~incomplete], lacking
 
 
-def _inferred(name: str, paths: list[Path]) -> Atlas:
+def _inferred(name: str, runs: list[list[Run]]) -> Atlas:
     """The regions that most of the first few files have, so that one odd file gets the blame."""
     found, faults = [], []
-    for path in paths[:INFERENCE_FILES]:
+    for own in [own for own in runs if own][:INFERENCE_FILES]:
         try:
-            found.append(infer_atlas(name, path))
+            found.append(infer_atlas(name, own[0].path))
         except InputError as error:
             faults.append(error)
     if not found:
@@ -135,48 +144,47 @@ def _inferred(name: str, paths: list[Path]) -> Atlas:
 
 
 def _read_all(
-    paths: list[Path],
+    tasks: list[tuple[list[Run], float]],
     atlas: Atlas,
     compute: Compute,
-    facts: list[dict[str, object]],
-    faults: list[str],
+    facts: list[dict[str, Any]],
+    sketches: list[Array],
 ) -> Iterator[Scan]:
-    """Yield each scan in turn, adding to `facts` and `faults`."""
-    workers = compute.workers if len(paths) >= WORTH_PROCESSES else 1
+    """Yield each subject's scan in turn, adding to `facts` and `sketches`."""
+    files = sum(len(runs) for runs, _ in tasks)
+    workers = compute.workers if files >= WORTH_PROCESSES else 1
     here = compute.model_copy(update={"cluster": None, "workers": workers})
-    tasks = [(path, Path.cwd()) for path in paths]
-    results = run_tasks(partial(_read, atlas), tasks, f"Reading {atlas.name}", here)
-    for position, (scan, fact, fault) in enumerate(results):
-        facts.append({"position": position, "atlas": atlas.name, **fact})
-        if fault:
-            faults.append(fault)
+    results = run_tasks(partial(_read, atlas, Path.cwd()), tasks, f"Reading {atlas.name}", here)
+    for position, (scan, fact, sketch) in enumerate(results):
+        facts.append({"position": position, "atlas": atlas.name, "notes": [], **fact})
+        sketches.append(sketch)
         yield scan
 
 
-def _read(atlas: Atlas, task: tuple[Path, Path]) -> tuple[Scan, dict[str, object], str | None]:
-    path, project = task  # a worker that is reused may have started in another folder
-    scan, fault = Scan(np.zeros((1, atlas.size), np.float32)), None
+def _read(
+    atlas: Atlas, project: Path, task: tuple[list[Run], float]
+) -> tuple[Scan, dict[str, Any], Array]:
+    runs, tr = task
+    blank = Scan(np.zeros((1, atlas.size), np.float32))
     try:
-        with naming(path):
-            _, scan = scan_in_grid(read_grid(project / path), [atlas])
+        with chdir(project):  # a worker that is reused may have started in another folder
+            reading = read_runs(runs, partial(read_scan, atlas=atlas), tr) if runs else None
     except NoSignal:
-        pass  # its share of empty regions is 1, for which `validate` leaves it out
+        return blank, {"empty_share": 1.0}, repeats.sketch(blank)[:0]
     except InputError as error:
-        fault = str(error)
-    digest = hashlib.sha256(scan.values.tobytes()).hexdigest()[:32]
+        return blank, {"fault": str(error)}, repeats.sketch(blank)[:0]
+    if reading is None:
+        return blank, {}, repeats.sketch(blank)[:0]
+    scan = reading.scan
+    content = scan.values.tobytes() + repr((scan.trs, scan.ends)).encode()
+    content += b"" if scan.volumes is None else scan.volumes.astype("<i4").tobytes()
     facts = {
+        "runs": len(reading.parts),
         "time_points": scan.time_points,
-        "empty_share": np.nan if fault else scan.empty.mean(),
-        "digest": digest,
-        "shape": _shape_digest(scan) or digest,
+        "empty_share": scan.empty.mean(),
+        "tr": reading.tr,
+        "motion": reading.motion,
+        "digest": hashlib.sha256(content).hexdigest()[:32],
+        "notes": reading.notes,
     }
-    return scan, facts, fault
-
-
-def _shape_digest(scan: Scan) -> str | None:
-    """Where four regions rise and fall: the same for a copy that was rescaled or saved again."""
-    if (scan.time_points or 0) < FEWEST_FOR_SHAPE:
-        return None
-    present = np.flatnonzero(~scan.empty)
-    regions = present[np.linspace(0, len(present) - 1, 4).astype(int)]
-    return hashlib.sha256((np.diff(scan.values[:, regions], axis=0) > 0).tobytes()).hexdigest()[:32]
+    return scan, facts, np.concatenate([repeats.sketch(part) for part in reading.parts])

@@ -1,162 +1,160 @@
-"""A table with a row per subject, in our own column names and words.
-
-Only the columns in COLUMNS are read, so no clinical score can reach a model.
-"""
+"""A table with a row per subject, in our own column names and words."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from asdcli.cohort.ids import id_key, occasion_in
 from asdcli.cohort.table import CATEGORIES, NUMBERS
 from asdcli.errors import InputError
-from asdcli.inputs import abide
-from asdcli.inputs.formats import text
-from asdcli.inputs.formats.sheets import column_key, read_sheet
+from asdcli.inputs import abide, cells
+from asdcli.inputs.columns import IS_CASE, covariate_column, read_columns
+from asdcli.inputs.folders import read_sidecar
+from asdcli.inputs.formats.sheets import column_key
 from asdcli.inputs.formats.text import naming
+from asdcli.params import Data, unknown
 
-Coding = Mapping[str, Mapping[str, str | None]]  # as `data.coding`: column, word, the user's code
-
-COLUMNS = {  # ours, then other names for it as `column_key` spells them; the first present is used
-    "subject": "subject participantid subid subjectid participant subj subjid sub id",
-    "site": "site siteid sitename centre center",
-    "institution": "institution",
-    "group": "group familyid family",
-    "diagnosis": "diagnosis dxgroup dx diagnosticgroup",
-    "sex": "sex gender",
-    "handedness": "handedness handednesscategory hand",
-    "eyes": "eyes eyestatusatscan eyestatus",
-    "age": "age ageatscan ageyears",
-    "fiq": "fiq fsiq fullscaleiq iq",
-    "viq": "viq verbaliq",
-    "piq": "piq performanceiq",
-    "motion": "motion funcmeanfd meanfd fdmean meanframewisedisplacement",
-    "tr": "tr repetitiontime",
-}
-WORDS = {
-    "diagnosis": {
-        "case": "autism autistic asd asc aut autismspectrum autismspectrumdisorder asperger "
-        "aspergers pddnos",
-        "control": "control controls ctrl ctl con td tdc tc hc nc nt typical typicalcontrol "
-        "typicallydeveloping typicaldevelopment neurotypical healthy healthycontrol",
-    },
-    "sex": {"male": "male m man boy", "female": "female f woman girl"},
-    "handedness": {
-        "left": "left l lefthanded",
-        "right": "right r righthanded",
-        "mixed": "mixed ambi ambidextrous a both lr",
-    },
-    "eyes": {"open": "open eyesopen eo o", "closed": "closed eyesclosed ec c"},
-}
-UNKNOWN = text.MISSING | {"-9999", "-999", "unknown", "missing", "n.a.", "--", "–", "—"}
-UNIT = re.compile(r"(?<=\d) ?(?:y|yrs?|years?|mm|s|sec)$", re.IGNORECASE)
-ANY_ATLAS = ""  # the key of a file whose atlas is left to be detected
-FILE_COLUMNS = ("file", "filename", "path", "timeseries")
+NAMES = ("subject", "session", "person", "family", "group", "site", "institution")
+# `other_group` is the diagnosis of someone who is in neither class.
+COLUMNS = (*NAMES, *CATEGORIES, *NUMBERS, "other_group")
 
 
-def file_column(atlas: str) -> str:
-    return f"file:{atlas}"
+def read_phenotypes(path: Path, data: Data, atlases: Sequence[str] = ()) -> pd.DataFrame:
+    """Text cells, NaN where unknown. One that can't be cleaned is left as it is.
 
-
-def read_phenotypes(path: Path, atlases: Sequence[str], coding: Coding) -> pd.DataFrame:
-    """Text cells by row number, NaN where unknown. One that can't be cleaned is left as it is.
-
-    Besides COLUMNS there is a `file_column` for each atlas, or ANY_ATLAS, that has one.
+    Besides COLUMNS there are `row`, as a spreadsheet numbers it; `key`, which the spellings of an
+    id share; and the covariates and columns of files that it has. `attrs` are `read_columns`'.
     """
-    names = {column: others.split() for column, others in COLUMNS.items()}
-    files = {file_column(atlas): [column_key(atlas)] for atlas in atlases}
-    files[file_column(ANY_ATLAS)] = list(FILE_COLUMNS)
-    wanted = [key for keys in (names | files).values() for key in keys]
+    about = read_sidecar(path.with_suffix(".json"))
     with naming(path):
-        cells = read_sheet(path, names["subject"], wanted)
-        found = {
-            column: cells[present[0]]
-            for column, keys in (names | files).items()
-            if (present := [key for key in keys if key in cells])
-        }
-        raw = pd.DataFrame(found)
-        filled = raw.map(lambda cell: cell.lower() not in UNKNOWN).sum(axis=1)
-        is_remark = raw["subject"].isin(["", "-"]) & (filled < 2)
-        raw = _group_as_diagnosis(raw[~is_remark])
+        raw = read_columns(path, data, atlases, "subject")
         if raw.empty:
             raise InputError("it has a header, but no rows")
-        codes = _codes(raw, {"subid", "dxgroup"} <= set(cells), coding)
+        table = cleaned(raw, data, about)
+    # Rows that share an id are that person's sessions.
+    shared = table["subject"].map(id_key, na_action="ignore").duplicated(keep=False)
+    names = zip(table["subject"], table["session"].where(shared), strict=True)
+    table["subject"] = pd.Series([of_session(*pair) for pair in names], table.index, object)
+    table["key"] = table["subject"].map(id_key, na_action="ignore")
+    return table
+
+
+def of_session(subject: Any, session: Any) -> Any:
+    if pd.isna(subject) or pd.isna(session) or "ses" in occasion_in(subject):
+        return subject
+    return f"{subject}_ses-{session_label(session)}"
+
+
+def session_label(session: str) -> str:
+    return re.sub(r"[\W_]", "", occasion_in(session).get("ses", session))
+
+
+def cleaned(raw: pd.DataFrame, data: Data, about: dict[str, Any]) -> pd.DataFrame:
+    """`raw` is from `read_columns`, and `about` is the table's JSON sidecar."""
+    described = {column_key(name): d for name, d in about.items() if isinstance(d, dict)}
+    descriptions = {o: described.get(column_key(n), {}) for o, n in raw.attrs["names"].items()}
+    unit = "month" if "age_months" in raw else _age_unit(descriptions.get("age", {}))
     table = pd.DataFrame(np.nan, raw.index, list(COLUMNS), dtype=object)
-    for column, values in raw.items():
-        cleaned = {cell: clean_cell(column, cell, codes.get(column, {})) for cell in set(values)}
-        table[column] = pd.Series([cleaned[cell] for cell in values], raw.index, dtype=object)
+    for name, values in raw.items():
+        column = {IS_CASE: "diagnosis", "age_months": "age"}.get(name, name)
+        kind = column.partition(":")[0]
+        if kind in (*NAMES, "file"):
+            clean = {
+                c: cells.clean_name(c, kind == "subject" or (kind, c) == ("site", "NA"))
+                for c in set(values)
+            }
+        else:
+            meanings = _meanings(name, raw, data, descriptions.get(name, {}))
+            clean = {cell: cells.clean_value(kind, cell, meanings, unit) for cell in set(values)}
+        table[column] = pd.Series([clean[cell] for cell in values], raw.index, dtype=object)
     for column in ("site", "institution"):  # 'NYU' and 'nyu' are one site
         spellings = {name.casefold(): name for name in reversed(table[column].dropna().tolist())}
         table[column] = [spellings.get(str(name).casefold()) for name in table[column]]
-    return table.where(table.notna(), np.nan)
+    if data.classes.model_fields_set:
+        diagnosis = table["diagnosis"]
+        is_word = diagnosis.map(lambda cell: isinstance(cell, str) and re.search(r"[^\W\d]", cell))
+        is_other = is_word.astype(bool) & ~diagnosis.isin(CATEGORIES["diagnosis"])
+        table["other_group"], table["diagnosis"] = (
+            diagnosis.where(is_other),
+            diagnosis.mask(is_other),
+        )
+        table["other_group"] = table["other_group"].map(str.strip, na_action="ignore")
+    table = table.astype(object).where(table.notna(), np.nan).assign(row=raw.index)
+    table = table.reset_index(drop=True)
+    table.attrs = raw.attrs
+    return table
 
 
-def clean_cell(column: str, cell: str, codes: Mapping[str, str | None]) -> str | None:
-    """A cell in our own words, or None where it says that the value is unknown."""
-    if column not in (*CATEGORIES, *NUMBERS):
-        may_be_name = column == "subject" or (column == "site" and cell == "NA")
-        is_blank = not cell or (cell.lower() in UNKNOWN and not may_be_name)
-        return None if is_blank else re.sub(r"^'|(?<=\d)\.0$", "", cell)
-    code = _code(cell)
-    if code in codes:
-        return codes[code]
-    if code in UNKNOWN and (column, code) != ("diagnosis", "none"):  # which may mean a control
-        return None
-    if column in NUMBERS:
-        return text.plain_number(UNIT.sub("", cell))
-    key = column_key(cell)
-    return next((word for word, keys in WORDS[column].items() if key in keys.split()), cell)
+def require_columns(table: pd.DataFrame, data: Data) -> None:
+    """Those that the settings name. A misspelt one would otherwise go unread."""
+    header = [*table.attrs["names"].values(), *table.attrs["ignored"]]
+    keys = set(map(column_key, header))
+    for name in data.covariates:
+        if covariate_column(name) not in table:
+            raise InputError(f"data.covariates: {unknown('column', name, header)}")
+    for own, name in data.columns.items():
+        if column_key(own) not in keys and column_key(name) not in keys:
+            raise InputError(f"data.columns: {unknown('column', own, header)}")
 
 
-def _code(cell: str) -> str:
-    return re.sub(r"^'|(?<=\d)[.,]0+$", "", cell.casefold())
+def _age_unit(description: dict[str, Any]) -> str:
+    words = f"{description.get('LongName', '')} {description.get('Description', '')}"
+    said = re.findall(r"(?i)(?:\bin |\()(year|month|week|day)s\b", words)
+    unit = str(description.get("Units") or (said[0] if said else "year"))
+    found = re.search(r"(?i)year|month|week|day", unit)
+    if not (found or cells.units_a_year(unit)):
+        raise InputError(
+            f"its sidecar gives ages in {unit!r}; expected years, months, weeks or days"
+        )
+    return found[0] if found else unit
 
 
-def _group_as_diagnosis(raw: pd.DataFrame) -> pd.DataFrame:
-    """BIDS tables call the diagnosis `group`; to us a group is a family or one person's scans."""
-    if "group" not in raw:
-        return raw
-    words = {clean_cell("diagnosis", cell, {}) for cell in set(raw["group"])} - {None}
-    names_arms = bool(words & set(CATEGORIES["diagnosis"])) or (
-        len(words) <= 2 and (raw["group"] != "").all()
-    )
-    if not names_arms:
-        return raw
-    return (
-        raw.drop(columns="group")
-        if "diagnosis" in raw
-        else raw.rename(columns={"group": "diagnosis"})
-    )
+def _meanings(
+    column: str, raw: pd.DataFrame, data: Data, description: dict[str, Any]
+) -> cells.Meanings:
+    """Words, then numbers: by the user's coding, else the sidecar's levels, else ABIDE's codes."""
+    if column == IS_CASE:
+        return cells.YES_OR_NO
+    if column not in CATEGORIES:
+        return {}
+    words = cells.words_of(column)
+    if column == "diagnosis":
+        # A table's own word `case` or `control` may be neither of the classes.
+        ours = {word: f"{word} " for word in CATEGORIES[column] if data.classes.model_fields_set}
+        words = ours | cells.diagnosis_words(data.classes)
+
+    def meant(codes: dict[str, Any]) -> dict[str, str | None]:
+        return {key: word and words.get(column_key(word), word) for key, word in codes.items()}
+
+    stated = {w: c for w, c in getattr(data.coding, column, {}).items() if c is not None}
+    own = meant({cells.code(key): word for word, key in stated.items()})
+    if len(own) < len(stated):
+        raise InputError(f"data.coding.{column} gives one code two meanings")
+    abides = meant(_abide_codes(column, raw))
+    if own and "site" in raw and all(map(abide.institution_of, set(raw["site"]))):
+        if any(abides.get(key, word) != word for key, word in own.items()):
+            raise InputError(
+                f"it is an ABIDE table, whose {column} codes contradict data.coding.{column}; "
+                "write words in place of the numbers in your own table, and clear that setting"
+            )
+        own |= abides
+    levels = description.get("Levels")
+    named = {
+        cells.code(key): str(level.get("Description") if isinstance(level, dict) else level)
+        for key, level in (levels.items() if isinstance(levels, dict) else ())
+    }
+    said = {key: word for key, word in meant(named).items() if word in CATEGORIES[column]}
+    return {**(own or abides | said), **words} | own
 
 
-def _codes(
-    raw: pd.DataFrame, has_abide_columns: bool, coding: Coding
-) -> dict[str, Mapping[str, str | None]]:
-    """What each column's numbers mean: the user's coding, or ABIDE's in one of ABIDE's tables."""
-    codes: dict[str, Mapping[str, str | None]] = {}
-    if has_abide_columns and not (raw["diagnosis"].map(_code) == "0").any():
-        codes = {
-            column: meanings
-            for column, meanings in abide.CODES.items()
-            if column in raw and ("0" in meanings or not (raw[column].map(_code) == "0").any())
-        }
-    at_abide_sites = "site" in raw and all(map(abide.institution_of, set(raw["site"])))
-    for column, words in coding.items():
-        own = {
-            _code(code): {"autism": "case"}.get(word, word)
-            for word, code in words.items()
-            if code is not None
-        }
-        if len(own) < sum(code is not None for code in words.values()):
-            raise InputError(f"data.coding.{column} gives one code two meanings")
-        if own and column in codes and at_abide_sites:
-            if any(codes[column].get(code, word) != word for code, word in own.items()):
-                raise InputError(
-                    f"it is an ABIDE table, whose {column} codes contradict data.coding.{column}; "
-                    "write words in place of the numbers in your own table, and clear that setting"
-                )
-        elif own:
-            codes[column] = own
-    return codes
+def _abide_codes(column: str, raw: pd.DataFrame) -> dict[str, str | None]:
+    """In one of ABIDE's tables, unless it holds a 0 where ABIDE has none."""
+    keys = set(map(column_key, [*raw.attrs["names"].values(), *raw.attrs["ignored"]]))
+    if "dxgroup" not in keys or not keys & set(abide.OWN_COLUMNS) or "diagnosis" not in raw:
+        return {}
+    zeros = [name for name in ("diagnosis", column) if (raw[name].map(cells.code) == "0").any()]
+    return {} if any("0" not in abide.CODES[name] for name in zeros) else abide.CODES[column]

@@ -1,72 +1,99 @@
-"""From everyone who was read to the cohort: checks, filters, groups, and who is left out why."""
+"""From everyone who was read to the cohort: checks, groups, and who is left out why."""
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
 from asdcli.cohort import schema
-from asdcli.cohort.table import CATEGORIES, IDENTIFIERS, NUMBERS, SCAN_FACTS, TEXT, Cohort
+from asdcli.cohort.table import IDENTIFIERS, NUMBERS, SCAN_FACTS, TEXT, Cohort
 from asdcli.errors import InputError
 from asdcli.inputs.abide import institution_of
+from asdcli.inputs.columns import covariate_column
+from asdcli.inputs.filters import is_listed, verdicts
+from asdcli.inputs.groups import people_and_groups
 from asdcli.inputs.intake import Intake
+from asdcli.inputs.repeats import linked
 from asdcli.inputs.roster import EXCLUDED_COLUMNS, exclusions
-from asdcli.params import Filters, unknown
+from asdcli.inputs.runs import SAME_TR
+from asdcli.params import Data, Filters
 
 ONLY_SITE = "site"
 SECOND = "second:"  # before the second cohort's ids, sites and groups
-NO_FILTERS = Filters()
-
-Verdict = tuple[pd.Series, str, object]  # who fails, the reason, and the detail
 
 
-def cell_faults(intake: Intake) -> list[str]:
-    return [
-        f"{intake.cohorts[cohort]['table_name']}{'' if cohort == 'first' else ' (second cohort)'}, "
-        f"{fault}"
-        for cohort, rows in intake.table.groupby("cohort")
-        for fault in schema.training_faults(rows.set_index("row"))
-    ]
-
-
-def screen(intake: Intake, filters: Filters, source: str, second_is_test: bool) -> Cohort:
-    """Apply the filters to a table whose cells have been checked."""
-    table = _identified(schema.typed(intake.table)).assign(scan=np.arange(len(intake.table)))
-    by_scan = intake.scans.groupby("position")
-    table["empty_share"] = by_scan["empty_share"].agg(lambda shares: np.max(shares.to_numpy()))
-    signal = intake.scans[intake.scans["empty_share"] < 1]
-    copies = [(scan.position, (scan.atlas, scan.shape)) for scan in signal.itertuples()]
-    table["same_scan"] = _linked(len(table), copies)
-    families = table["group"].dropna().items()
-    table["group"] = table["subject"].to_numpy()[_linked(len(table), [*copies, *families])]
+def screen(intake: Intake, data: Data, filters: Filters) -> tuple[Cohort, list[str]]:
+    """The cohort, and the faults in tables and files that bar training on it."""
+    parts, cell_faults = [], {}
+    for cohort, rows in intake.table.groupby("cohort"):
+        typed, cell_faults[cohort] = schema.checked(rows, data.classes, to_train=True)
+        parts.append(typed)
+    table = _identified(pd.concat(parts), intake.repeats).assign(scan=intake.table.index)
+    table, notes = _with_scan_facts(table, intake.scans)
+    table, covariates = _with_covariates(table, data.covariates)
 
     excluded = [_prefixed(intake.excluded, ["subject", "site"])[EXCLUDED_COLUMNS]]
+    listed = is_listed(table, filters.exclude, excluded[0]["subject"])
     kept = pd.Series(True, table.index)
-    for fails, reason, detail in _verdicts(table, filters):
+    misspelt = intake.table["diagnosis"].notna() & table["diagnosis"].isna()
+    for fails, reason, detail in (
+        (listed, "in validate.exclude", ""),
+        (misspelt, "unreadable diagnosis", ""),
+        *verdicts(table, filters),
+    ):
         excluded.append(exclusions(table, reason, detail)[fails & kept])
         kept &= ~fails
-    if second_is_test:
-        trained = table[kept & (table["cohort"] == "first")].groupby("same_scan")["subject"].first()
-        twin = table["same_scan"].map(trained).where(table["cohort"] == "second")
+    same_scan = pd.Series(linked(len(table), intake.repeats))
+    if data.second.source and data.second.role == "test":
+        trained = table["subject"][kept & (table["cohort"] == "first")].groupby(same_scan).first()
+        twin = same_scan.map(trained).where(table["cohort"] == "second")
         detail = "the same scan as " + twin.astype(str)
         excluded.append(exclusions(table, "also in the first cohort", detail)[twin.notna() & kept])
         kept &= twin.isna()
 
-    table = table.assign(runs=1, minutes=by_scan["time_points"].min() * table["tr"] / 60)
-    final = table.loc[kept, [*TEXT, *NUMBERS, *SCAN_FACTS, "scan"]].reset_index(drop=True)
+    final = table.loc[kept, [*TEXT, *NUMBERS, *SCAN_FACTS, *covariates, "scan"]]
     scans = intake.scans[intake.scans["position"].isin(final["scan"])]
-    return Cohort(
-        table=final,
+    cohort = Cohort(
+        table=final.reset_index(drop=True),
         excluded=pd.concat(excluded, ignore_index=True),
         atlases=intake.atlases,
-        source=source,
+        source="+".join(filter(None, (data.source, data.second.source))),
         description=" and ".join(about["description"] for about in intake.cohorts.values()),
         has_series=bool(scans["time_points"].notna().all()),
         fingerprint=_fingerprint(final, scans, intake),
         unfiltered=table[list(IDENTIFIERS)],
+        classes=data.classes,
+        covariates=covariates,
+        repeats=[list(ids) for _, ids in final["subject"].groupby(same_scan) if len(ids) > 1],
+        notes=[*intake.notes, *notes],
     )
+    wanted = ~listed & table["other_group"].isna()
+    return cohort, _faults(intake, cell_faults, set(table.index[wanted]))
+
+
+def _faults(intake: Intake, cells: dict[str, list[schema.Fault]], wanted: set[int]) -> list[str]:
+    """Once for all the subjects that share a cause."""
+    found = []
+    for cohort, about in intake.cohorts.items():
+        name = about["table_name"] + " (second cohort)" * (cohort != "first")
+        own = [fault for fault in cells.get(cohort, []) if fault.place in wanted]
+        found += [f"{name}, {line}" for line in schema.by_cause(own)]
+    rows = intake.table.dropna(subset="fault")
+    files = [
+        (place, f"row {row}: {fault}") for place, row, fault in rows[["row", "fault"]].itertuples()
+    ]
+    files += intake.scans.dropna(subset="fault")[["position", "fault"]].to_numpy().tolist()
+    alike = defaultdict(list)
+    for place, fault in files:
+        if place in wanted:
+            cause = re.sub(r"\(.*\)|[\d,.]+", "", fault.partition(": ")[2])
+            alike[cause].append((fault, intake.table.at[place, "subject"]))
+    for (fault, _), *others in alike.values():
+        found.append(fault + f". Likewise for {schema.some(s for _, s in others)}" * bool(others))
+    return found
 
 
 def _prefixed(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
@@ -75,114 +102,66 @@ def _prefixed(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     return table.assign(**{c: np.where(is_second, marked[c], table[c]) for c in columns})
 
 
-def _identified(table: pd.DataFrame) -> pd.DataFrame:
-    """Give every row a site and an institution, and keep the second cohort's names apart."""
+def _identified(table: pd.DataFrame, copies: list[list[int]]) -> pd.DataFrame:
+    """Give every row its IDENTIFIERS, and keep the second cohort's names apart."""
     site = table["site"].map(lambda name: ONLY_SITE if pd.isna(name) else name)
     stated = table["institution"].groupby([table["cohort"], site]).transform(_first_known)
     named = stated.where(stated.notna(), site)
     in_abide = named.map(institution_of)  # the same institution in either cohort
-    table = table.assign(site=site, institution=named)
     table = _prefixed(
-        table.assign(person=table["subject"]), ["subject", "person", "site", "institution", "group"]
+        table.assign(site=site, institution=named), ["subject", "site", "institution"]
     )
-    return table.assign(institution=in_abide.where(in_abide.notna(), table["institution"]))
+    person, group = people_and_groups(table, copies)
+    institution = in_abide.where(in_abide.notna(), table["institution"])
+    return table.assign(institution=institution, person=person, group=group)
 
 
 def _first_known(cells: pd.Series) -> pd.Series:
     return pd.Series(next(iter(cells.dropna()), None), cells.index, dtype=object)
 
 
-def _linked(count: int, marks: Sequence[tuple[int, object]]) -> list[int]:
-    """For each row, the first row that any chain of shared marks joins it to."""
-    leaders = list(range(count))
-
-    def leader(row: int) -> int:
-        while leaders[row] != row:
-            leaders[row] = leaders[leaders[row]]
-            row = leaders[row]
-        return row
-
-    first_with: dict[object, int] = {}
-    for row, mark in marks:
-        low, high = sorted((leader(row), leader(first_with.setdefault(mark, row))))
-        leaders[high] = low
-    return [leader(row) for row in range(count)]
-
-
-def _verdicts(table: pd.DataFrame, filters: Filters) -> Iterator[Verdict]:
-    yield table["diagnosis"].isna(), "no diagnosis", "its cell is empty"
-    yield table["empty_share"].isna(), "unreadable scan", ""
-    yield table["empty_share"] == 1, "no signal", "no region of its scan varies"
-    if filters.sites is not None:
-        yield ~_at_sites(table, filters.sites), "site filter", "not in validate.sites"
-    limits = (
-        ("sex", "sex", pd.Series.ne),
-        ("eyes", "eyes", pd.Series.ne),
-        ("min_age", "age", pd.Series.lt),
-        ("max_age", "age", pd.Series.gt),
-        ("max_motion", "motion", pd.Series.gt),
-        ("max_empty_share", "empty_share", pd.Series.gt),
-    )
-    for setting, column, fails in limits:
-        if (limit := getattr(filters, setting)) is None:
-            continue
-        values, rule = table[column], f"validate.{setting} is {limit}"
-        name = "empty regions" if column == "empty_share" else column
-        shown = values.map(lambda value: f"{value:.4g}" if isinstance(value, float) else value)
-        yield values.isna(), f"unknown {name}", rule
-        yield fails(values, limit), f"{name} filter", [f"{value}, and {rule}" for value in shown]
+def _with_scan_facts(table: pd.DataFrame, scans: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Add what the files said. A missing TR is the site's, where the rest of it agree on one."""
+    by_scan = scans.drop(columns=["atlas", "digest", "fault"]).astype(float).groupby("position")
+    facts = by_scan.first().reset_index(drop=True).reindex(table.index)
+    # One unreadable or empty atlas spoils the subject.
+    worst = by_scan["empty_share"].max().mask(by_scan["empty_share"].count() < by_scan.size())
+    tr = facts["tr"].where(facts["tr"].between(*schema.RANGES["tr"][:2])).fillna(table["tr"])
+    at_site = tr.groupby(table["site"])
+    low, high = at_site.transform("min"), at_site.transform("max")
+    filled = tr.isna() & facts["time_points"].notna() & (high - low <= SAME_TR * low)
+    tr = tr.mask(filled, at_site.transform("median"))
+    notes = [
+        f"The TR was missing for {len(own):,}{f' at {site}' * (site != ONLY_SITE)}, and was taken "
+        f"to be the {own.iloc[0]:g} s of everyone else at the site."
+        for site, own in tr[filled].groupby(table["site"])
+    ]
+    return table.assign(
+        tr=tr,
+        motion=table["motion"].fillna(facts["motion"]),
+        runs=facts["runs"].fillna(0).astype(int),
+        minutes=(facts["time_points"] * tr / 60).round(4),
+        empty_share=worst.to_numpy(),
+    ), notes
 
 
-def _at_sites(table: pd.DataFrame, sites: list[str]) -> pd.Series:
-    """A name stands for a site, or for all the sites of an institution."""
-    known = sorted({*table["site"], *table["institution"]})
-    spellings = {name.casefold() for name in known}
-    for site in sites:
-        if site.casefold() not in spellings:
-            raise InputError(f"validate.sites: {unknown('site', site, known)}")
-    wanted = {site.casefold() for site in sites}
-    return table[["site", "institution"]].map(lambda name: name.casefold() in wanted).any(axis=1)
+def _with_covariates(table: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Each under its own name, and their kinds. Two values are a category, even as numbers."""
+    kinds, columns = {}, {}
+    for name in names:
+        if name in table:
+            raise InputError(
+                f"data.covariates: {name} is a column of asdcli's own; take it off that list, or "
+                "give the table's column another name"
+            )
+        cells = table[covariate_column(name)]
+        numbers = pd.to_numeric(cells, errors="coerce").replace([np.inf, -np.inf], np.nan)
+        is_number = numbers.count() == cells.count() and numbers.nunique() > 2
+        kinds[name], columns[name] = ("number", numbers) if is_number else ("category", cells)
+    return table.assign(**columns), kinds
 
 
 def _fingerprint(table: pd.DataFrame, scans: pd.DataFrame, intake: Intake) -> str:
     labels = {name: atlas.to_dict() for name, atlas in intake.atlases.items()}
-    parts = (table.to_csv(lineterminator="\n"), json.dumps(labels), *scans["digest"])
+    parts = (table.to_csv(lineterminator="\n", index=False), json.dumps(labels), *scans["digest"])
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
-
-
-def shortfalls(cohort: Cohort, parts: list[str]) -> list[str]:
-    """Why nothing could be learnt or tested. Each of `parts`, if any, needs both diagnoses."""
-    table = cohort.table
-    sets = {f"the {part} cohort": table[table["cohort"] == part] for part in parts}
-    left_out = f" (left out: {_reasons(cohort)})" if len(cohort.excluded) else ""
-    problems = []
-    for name, rows in (sets or {"the cohort": table}).items():
-        if rows.empty:
-            problems.append(f"no subject is left in {name}{left_out}")
-        elif rows["diagnosis"].nunique() < len(CATEGORIES["diagnosis"]):
-            only = rows["diagnosis"].iloc[0]
-            problems.append(
-                f"all {len(rows):,} subjects in {name} have the diagnosis {only}; both autism and "
-                f"control are needed{left_out}"
-            )
-    return problems
-
-
-def _reasons(cohort: Cohort) -> str:
-    counts = cohort.excluded["reason"].value_counts()
-    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
-
-
-def summary(cohort: Cohort) -> str:
-    table = cohort.table
-    counts = ", ".join(f"{(table['diagnosis'] == d).sum():,} {d}" for d in CATEGORIES["diagnosis"])
-    sites = table["site"].nunique()
-    lines = [
-        f"{cohort.description}: {len(table):,} subjects ({counts}) at {sites} "
-        f"site{'s' * (sites != 1)}, in {' and '.join(cohort.atlases)}"
-    ]
-    if len(cohort.excluded):
-        lines.append(f"Left out: {_reasons(cohort)}")
-    if grouped := int(table["group"].duplicated(keep=False).sum()):
-        lines.append(f"{grouped:,} subjects share a scan or a group, and stay together in splits")
-    return "\n".join(lines)

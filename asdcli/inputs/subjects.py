@@ -1,8 +1,9 @@
 """Subjects to score, from loose files, a folder or a table. One's fault never stops the others."""
 
-from collections import Counter, defaultdict
+import os
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,96 +11,125 @@ import numpy as np
 import pandas as pd
 
 from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.spellings import atlas_in
+from asdcli.atlases.spellings import without_atlas
 from asdcli.cohort import schema
+from asdcli.cohort.ids import id_key, person_in
 from asdcli.cohort.scans import Scan
+from asdcli.cohort.table import CATEGORIES, NUMBERS
 from asdcli.errors import InputError
-from asdcli.inputs import folders
-from asdcli.inputs.folders import Files, Found
-from asdcli.inputs.formats import sheets
-from asdcli.inputs.names import id_key, subject_in
-from asdcli.inputs.phenotypes import ANY_ATLAS, COLUMNS, Coding, clean_cell
+from asdcli.inputs import cells, folders, names
+from asdcli.inputs.columns import COLUMNS, covariate_column
+from asdcli.inputs.companions import Finder, Run
+from asdcli.inputs.formats import grid, sheets
+from asdcli.inputs.groups import people_and_groups
+from asdcli.inputs.listing import NO_SCAN, Choice, Listing, choose, list_table
+from asdcli.inputs.names import ANY_ATLAS, ScanFile
+from asdcli.inputs.runs import Reading, read_runs
+from asdcli.inputs.selection import SeveralVariants
 from asdcli.inputs.series import detect_scan, read_scan
 from asdcli.params import Data
 
 PEEK_BYTES = 2**14
+PHENOTYPES = ("site", "institution", *CATEGORIES, *NUMBERS)
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
     id: str
-    files: Files
-    phenotypes: dict[str, Any]  # those of `phenotypes.COLUMNS` that are known: words and floats
+    runs: dict[str, list[Run]]  # by atlas
+    person: str
+    group: str  # the first of the subjects that are one person or family
+    phenotypes: dict[str, Any] = field(default_factory=dict)  # the known PHENOTYPES and covariates
     faults: list[str] = field(default_factory=list)  # each bars reading its scans
     bad_cells: dict[str, str] = field(default_factory=dict)  # what is wrong, by column
+    left_out: str = ""  # why it is no part of the question, such as `other group`
+    notes: list[str] = field(default_factory=list)  # reading adds to them
+    stated_atlas: str = ""  # the one that the settings give for a file that names none
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for runs in self.runs.values() for run in runs for path in run.files]
+
+    @property
+    def files(self) -> dict[str, list[Path]]:
+        return {"": self.paths}
 
     def scans(self, atlases: Sequence[Atlas]) -> dict[str, Scan]:
-        """Its scans by atlas name. Raises InputError for `faults`, and for a bad file."""
+        return self.read(atlases)[0]
+
+    def read(self, atlases: Sequence[Atlas]) -> tuple[dict[str, Scan], dict[str, Any]]:
+        """Its scans by atlas, and its phenotypes completed by what the files say.
+
+        Raises InputError for `faults`, and for a bad file.
+        """
         if self.faults:
             raise InputError("; ".join(self.faults))
-        known = {atlas.name: atlas for atlas in atlases}
-        usable = {name: paths for name, paths in self.files.items() if name in (*known, ANY_ATLAS)}
-        scans = {}
-        for name, paths in (usable or self.files).items():
-            for path in paths if name == ANY_ATLAS else [folders.only_file(paths)]:
-                if name in known:
-                    atlas, scan = known[name], read_scan(path, known[name])
-                else:
+        readings = dict(self._read(name, atlases) for name in self.runs)
+        known = dict(self.phenotypes)
+        for reading in reversed(readings.values()):
+            self.notes.extend(note for note in reading.notes if note not in self.notes)
+            tr, scan = reading.tr, reading.scan
+            facts = {"tr": tr, "runs": len(reading.parts), "minutes": scan.seconds(tr) / 60}
+            facts["motion"] = self.phenotypes.get("motion", reading.motion)
+            known |= {name: value for name, value in facts.items() if not np.isnan(value)}
+        return {a.name: readings[a.name].scan for a in atlases if a.name in readings}, known
+
+    def _read(self, name: str, atlases: Sequence[Atlas]) -> tuple[str, Reading]:
+        by_name = {atlas.name: atlas for atlas in atlases}
+        atlas = by_name.get(name)
+
+        def read(path: Path) -> Scan:
+            nonlocal atlas
+            if atlas is None:
+                try:
                     atlas, scan = detect_scan(path, atlases)
-                if atlas.name in scans:
-                    folders.only_file([path for paths in usable.values() for path in paths])
-                scans[atlas.name] = scan
-        return {name: scans[name] for name in known if name in scans}
+                    return scan
+                except InputError:
+                    if name != ANY_ATLAS or (atlas := by_name.get(self.stated_atlas)) is None:
+                        raise
+            return read_scan(path, atlas)
+
+        reading = read_runs(self.runs[name], read, self.phenotypes.get("tr", np.nan))
+        assert atlas is not None
+        return atlas.name, reading
 
 
 def find_subjects(paths: Sequence[Path], atlases: Sequence[str], data: Data) -> list[Subject]:
-    """The subjects in any mix of series files, tables and folders."""
-    coding = data.coding.model_dump()
+    """The subjects in any mix of series files, tables and folders. Only `atlases` are wanted."""
     subjects, loose = [], []
     for path in dict.fromkeys(paths):
         if path.is_dir():
-            subjects += from_folder(path, atlases, coding)
+            subjects += _in_folder(path, atlases, data)
         elif is_table(path):
-            subjects += from_table(path, atlases, coding)
+            found = list(folders.scans_in(path.parent, atlases))
+            subjects += _rows(list_table(path, path.parent, found, atlases, data), data)
         else:
-            loose.append(path)
-    return subjects + from_files(loose, atlases)
-
-
-def from_folder(folder: Path, atlases: Sequence[str], coding: Coding) -> list[Subject]:
-    """A folder's subjects. If it has a table, a file without a row is a subject with a fault."""
-    if (table := folders.table_in(folder)) is not None:
-        listing = folders.list_table(table, atlases, coding, with_strays=True)
-        fault = f"{table.name} has no row for this subject"
-        strays = [Subject(s.id, s.files, s.phenotypes, [fault]) for s in _grouped(listing.strays)]
-        return _rows(listing) + strays
-    found = folders.series_in(folder, atlases)
-    if not found:
-        raise InputError(f"{folder} holds no series files and no participants.csv")
-    return _grouped(found)
-
-
-def from_table(path: Path, atlases: Sequence[str], coding: Coding) -> list[Subject]:
-    return _rows(folders.list_table(path, atlases, coding, with_strays=False))
-
-
-def from_files(paths: Sequence[Path], atlases: Sequence[str]) -> list[Subject]:
-    """Files with one id and different atlases are one subject."""
-    found = []
-    for path in paths:
-        folder = path.absolute().parent.name
-        atlas = atlas_in(Path(folder if folder in atlases else "", path.name), atlases)
-        found.append(Found(path, subject_in(Path(folder, path.name), atlas), atlas or ANY_ATLAS))
-    return _grouped(found)
+            folder = path.absolute().parent.name
+            is_telling = folder in atlases or not any(map(str.isdigit, path.name))
+            loose.append(names.given(path, folder * is_telling, atlases))
+    # A shell's wildcard brings the companions along.
+    scans = [file for file in loose if not names.COMPANION.search(Path(file.name).stem)]
+    subjects += _without_table(scans or loose, atlases, data, is_folder=False)
+    stated = next(iter(data.atlases)) if len(data.atlases) == 1 else ""
+    return [replace(subject, stated_atlas=stated) for subject in subjects]
 
 
 def clean_phenotypes(given: dict[str, Any]) -> dict[str, Any]:
     """Phenotypes that were typed as options, cleaned and checked as a table's cells are."""
-    cells = {k: clean_cell(k, str(v).strip(), {}) for k, v in given.items() if v is not None}
-    (phenotypes,), faults = _checked(pd.DataFrame([cells], columns=list(COLUMNS), dtype=object))
+    known, faults = {}, []
+    for name, value in given.items():
+        text = "" if value is None else str(value).strip()
+        if name in (*CATEGORIES, *NUMBERS):
+            cell = cells.clean_value(name, text, cells.words_of(name))
+        else:
+            cell = cells.clean_name(text, text == "NA")
+        if cell is not None and (fault := schema.fault_in(name, cell)):
+            faults.append(fault)
+        elif cell is not None:
+            known[name] = float(cell) if name in NUMBERS else cell
     if faults:
-        raise InputError("; ".join(fault.without_row for fault in faults))
-    return phenotypes
+        raise InputError("; ".join(faults))
+    return known
 
 
 def is_table(path: Path) -> bool:
@@ -115,57 +145,87 @@ def is_table(path: Path) -> bool:
     return bool(names & set(COLUMNS["subject"].split()))
 
 
-def _checked(table: pd.DataFrame) -> tuple[list[dict[str, Any]], list[schema.Fault]]:
-    rows = schema.typed(table)[list(COLUMNS)].drop(columns="subject").to_dict("records")
-    return [{k: v for k, v in row.items() if pd.notna(v)} for row in rows], schema.bad_cells(table)
+def _in_folder(folder: Path, atlases: Sequence[str], data: Data) -> list[Subject]:
+    """If it has a table, a file without a row is a subject with a fault."""
+    table, found = folders.table_in(folder), list(folders.scans_in(folder, atlases))
+    if table is None and not found:
+        raise InputError(f"{folder} holds no series files and no participants.csv")
+    if table is None:
+        return _without_table(found, atlases, data, is_folder=True)
+    listing = list_table(table, folder, found, atlases, data)
+    fault = f"{table.name} has no row for this subject"
+    strays = _without_table(listing.strays, atlases, data, is_folder=True)
+    return _rows(listing, data) + [replace(stray, faults=[fault]) for stray in strays]
 
 
-def _subjects(table: pd.DataFrame, files: dict[int, Files], numbered: bool) -> list[Subject]:
-    faults = defaultdict(list)
-    table = table.copy()
-    for row in table.index:
-        try:
-            folders.fill_from_sidecars(table, row, files[row])
-        except InputError as error:
-            faults[row].append(str(error))
-    phenotypes, found = _checked(table)
-    bad_cells: dict[int, dict[str, str]] = defaultdict(dict)
-    for fault in found:
-        bad_cells[fault.row][fault.column] = str(fault) if numbered else fault.without_row
-    ids = [f"row {row}" if pd.isna(name) else name for row, name in table["subject"].items()]
-    return [
-        Subject(name, files[row], known, faults[row], bad_cells[row])
-        for row, name, known in zip(table.index, ids, phenotypes, strict=True)
-    ]
+def _subject(name: str, choice: Choice, finder: Finder, where: str = "", **more: Any) -> Subject:
+    reason, detail = choice.left_out or ("", choice.fault)
+    return Subject(
+        name,
+        choice.runs(finder),
+        **{"person": person_in(name), "group": person_in(name)} | more,
+        faults=[where + detail] * bool(detail),
+        left_out="" if reason == NO_SCAN else reason,
+        notes=["its runs of other tasks were passed over"] * bool(choice.other_tasks),
+    )
 
 
-def _rows(listing: folders.Listing) -> list[Subject]:
-    subjects = _subjects(listing.table, listing.files, numbered=True)
-    counts = Counter(listing.table["key"].dropna())
-    for subject, (row, key) in zip(subjects, listing.table["key"].items(), strict=True):
-        if counts[key] > 1:
-            subject.faults.append(f"row {row}: duplicate id; each row needs an id of its own")
-        if not subject.files:
-            subject.faults.append(f"row {row}: no series file has this id in its name")
+def _rows(listing: Listing, data: Data) -> list[Subject]:
+    table, faults = schema.checked(listing.table, data.classes)
+    table["subject"] = table["subject"].where(
+        table["subject"].notna(), "row " + table["row"].map(str)
+    )
+    table["person"], table["group"] = people_and_groups(table)
+    columns = {name: name for name in PHENOTYPES} | {
+        covariate_column(c): c for c in data.covariates
+    }
+    subjects, finder = [], Finder()
+    for row, choice in zip(table.to_dict("records"), listing.choices, strict=True):
+        known = {name: row[own] for own, name in columns.items() if pd.notna(row.get(own))}
+        about = {"person": row["person"], "group": row["group"], "phenotypes": known}
+        subject = _subject(row["subject"], choice, finder, f"row {row['row']}: ", **about)
+        if pd.notna(other := row["other_group"]):
+            fault = f"its group is {other}, and not {data.classes.case} or {data.classes.control}"
+            subject = replace(subject, left_out="other group", faults=[fault])
+        subjects.append(subject)
+    for fault in faults:
+        if fault.column == "subject":
+            subjects[fault.place].faults.append(str(fault))
+        else:
+            subjects[fault.place].bad_cells[fault.column] = str(fault)
     return subjects
 
 
-def _grouped(found: list[Found]) -> list[Subject]:
-    by_id = defaultdict(list)
-    for file in found:
+def _without_table(
+    files: Sequence[ScanFile], atlases: Sequence[str], data: Data, is_folder: bool
+) -> list[Subject]:
+    """Files with one id are one subject. Namesakes in different folders are scored apart."""
+    by_id, finder = defaultdict(list), Finder()
+    for file in files:
         by_id[id_key(file.subject)].append(file)
-    people = [person for files in by_id.values() for person in _separate_scans(files)]
-    table = pd.DataFrame(np.nan, range(len(people)), list(COLUMNS), dtype=object)
-    table["subject"] = [name for name, _ in people]
-    return _subjects(table, {row: files for row, (_, files) in enumerate(people)}, numbered=False)
+    subjects = []
+    for own in by_id.values():
+        try:
+            choice = choose(own, atlases, data)
+        except SeveralVariants:
+            if is_folder and len({file.traits.variant for file in own}) > 1:
+                raise
+            choice = Choice(fault="several")
+        if not choice.fault:
+            subjects.append(_subject(own[0].subject, choice, finder))
+            continue
+        apart = defaultdict(list)
+        for file in own:
+            apart[_less_atlas(file)].append(file)
+        about = {"person": own[0].subject, "group": own[0].subject}
+        subjects += [
+            _subject(n, choose(f, atlases, data), finder, **about) for n, f in apart.items()
+        ]
+    return subjects
 
 
-def _separate_scans(found: list[Found]) -> list[tuple[str, Files]]:
-    """Several runs, or namesakes in different folders, are scored apart under their paths."""
-    files = folders.by_atlas(found)
-    if all(len(paths) == 1 for paths in files.values()):
-        return [(found[0].subject, files)]
-    runs = defaultdict(list)
-    for file in found:
-        runs[folders.run_of(file)].append(file)
-    return [(name, folders.by_atlas(run)) for name, run in runs.items()]
+def _less_atlas(file: ScanFile) -> str:
+    """What the files of one run share across atlases."""
+    if not file.traits.atlas:
+        return os.fspath(file.path)
+    return without_atlas(os.fspath(file.path.with_name(grid.stem(file.path))), file.traits.atlas)

@@ -1,12 +1,19 @@
 """Which of a series' volumes are data."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from asdcli.arrays import Array
+from asdcli.cohort.scans import Scan
 from asdcli.errors import InputError
 from asdcli.inputs.formats import text
 
 LARGEST_VALUE = 1e12  # sums of squares must fit in float32
+
+
+class TooShort(InputError):
+    """Censoring left next to nothing."""
 
 
 def uncensored(series: Array) -> tuple[Array, Array]:
@@ -23,13 +30,31 @@ def uncensored(series: Array) -> tuple[Array, Array]:
         raise InputError(f"{_first(gaps)} is missing; only whole regions or time points may be")
     if (huge := np.abs(series) > LARGEST_VALUE).any():
         raise InputError(f"{_first(huge)} is {series[huge][0]:g}; expected a finite BOLD value")
-    series = series[is_data]
+    return _demeaned(series[is_data]), np.flatnonzero(is_data)
+
+
+def censor(scan: Scan, censored: Array) -> Scan:
+    """Apply a pipeline's flags, whether it has removed those volumes or interpolated them."""
+    kept = np.flatnonzero(~censored)
+    volumes = np.arange(len(scan.values)) if scan.volumes is None else scan.volumes
+    if volumes[-1] + 1 == len(volumes) == len(kept):
+        return replace(scan, volumes=kept)
+    if not len(kept) or not kept[-1] <= volumes[-1] < len(censored):
+        raise (InputError if len(kept) else TooShort)(
+            f"it has {volumes[-1] + 1} time points, but its outliers file keeps {len(kept)} of "
+            f"{len(censored)}"
+        )
+    rows = ~censored[volumes]
+    return replace(scan, values=_demeaned(scan.values[rows]), volumes=volumes[rows])
+
+
+def _demeaned(series: Array) -> Array:
     if len(series) < text.MIN_TIME_POINTS:
-        raise InputError(
+        raise TooShort(
             f"it has {len(series)} time points; at least {text.MIN_TIME_POINTS} are needed"
         )
     varies = series.max(axis=0) > series.min(axis=0)
-    return np.where(varies, series - series.mean(axis=0), 0), np.flatnonzero(is_data)
+    return np.where(varies, series - series.mean(axis=0), 0)
 
 
 def _first(where: Array) -> str:

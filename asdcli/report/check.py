@@ -1,8 +1,10 @@
 """Everything that is wrong with a cohort's folder, found before any training."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,14 +15,15 @@ from asdcli._util.parallel import LOCAL
 from asdcli._util.ranking import auc
 from asdcli.analysis.comparisons import ALPHA, permutation_p
 from asdcli.arrays import Array
-from asdcli.atlases.catalogue import BUILT_IN
+from asdcli.atlases.atlas import UNKNOWN, Atlas
 from asdcli.cohort import schema
+from asdcli.cohort.ids import id_key, person_in
 from asdcli.cohort.schema import some
 from asdcli.cohort.table import NUMBERS, Cohort, is_case, named
 from asdcli.errors import InputError
-from asdcli.inputs import screening
+from asdcli.inputs import reading
 from asdcli.inputs.intake import Intake, take_in
-from asdcli.inputs.region_tables import named_atlases
+from asdcli.inputs.screening import screen
 from asdcli.inputs.sources import folder as folder_source
 
 FEW_SUBJECTS = 20  # of one diagnosis
@@ -35,11 +38,16 @@ REMEDIES = {
     "no row in the table": "Add their rows, or check that the ids are spelled alike",
     "missing atlas": "Add the missing files",
     "no diagnosis": "Fill it in",
+    "other task": "data.task picks another task",
+    "other session": "data.session picks the session",
+    "other run": "data.run picks the run",
+    "other variant": "data.variant picks the variant",
     "no signal": "Extract their series again",
 }
 CONFOUND_ADVICE = {
     "site": "Keep harmonize.fit_on at all, and judge models by within-site AUC",
     "motion": "Set validate.max_motion, and read the report's low-motion scores",
+    "minutes": "Set validate.min_minutes, and read the report's check of scan length",
     "age": "Match the groups with validate.min_age and max_age",
     "sex": "See whether results hold with validate.sex set",
 }
@@ -47,13 +55,15 @@ CONFOUND_ADVICE = {
 
 @dataclass
 class Findings:
+    understood: dict[str, str] = field(default_factory=dict)
     summary: str = ""
     errors: list[str] = field(default_factory=list)  # each bars training
     warnings: list[str] = field(default_factory=list)
     next_step: str = ""
 
     def __str__(self) -> str:
-        parts = [self.summary]
+        facts = (f"{name + ':':17}{text}" for name, text in self.understood.items() if text)
+        parts = ["\n".join(facts), self.summary]
         if self.errors:
             parts.append(f"To mend before training:{schema.listed(self.errors)}")
         if self.warnings:
@@ -63,42 +73,90 @@ class Findings:
         return "\n\n".join(filter(None, parts))
 
 
-def check_folder(folder: Path) -> Findings:
-    """Uses the atlases and codes in ./params.yaml, if there is one, but not its filters."""
-    data = params.load(layout.PARAMS).data if layout.PARAMS.exists() else None
-    atlases = named_atlases(data.atlases if data else dict.fromkeys(BUILT_IN))
-    findings = Findings(next_step=_next_step(folder, data))
+def check_folder(folder: Path, picks: Mapping[str, Any] | None = None) -> Findings:
+    """Reads as ./params.yaml says, if there is one, but applies no filter.
+
+    `picks` are settings under `data` that take the place of the file's.
+    """
+    project = params.load(layout.PARAMS) if layout.PARAMS.exists() else None
+    own = {"source": "folder", "second": params.Second(), **(picks or {})}
+    data = (project.data if project else params.Data()).model_copy(update=own)
+    findings = Findings(next_step=_next_step(folder, project and project.data, picks or {}))
     try:
-        roster = folder_source.roster(
-            folder, atlases, data.coding.model_dump() if data else {}, str(folder)
+        roster = folder_source.roster(folder, data, str(folder))
+        intake = take_in({"first": roster}, None, LOCAL)
+        ids = {*intake.table["key"], *intake.table["subject"].dropna().map(person_in).map(id_key)}
+        listed = (
+            [name for name in project.filters.exclude if id_key(name) in ids] if project else []
         )
-        findings.errors += [
-            f"{roster.table_name}, {f}" for f in schema.training_faults(roster.table)
-        ]
-        intake, faults = take_in({"first": roster}, atlases, None, LOCAL)
+        cohort, findings.errors = screen(intake, data, params.Filters(exclude=listed))
     except InputError as error:
         findings.errors.append(str(error))
         return findings
-    findings.errors += faults
-    cohort = screening.screen(intake, screening.NO_FILTERS, "folder", second_is_test=False)
-    if findings.errors and cohort.table.empty:  # counts would only echo the errors
+    table = cohort.table
+    findings.understood = _understood(roster.understood, cohort)
+    if findings.errors and table.empty:  # counts would only echo the errors
         return findings
-    findings.errors = findings.errors or screening.shortfalls(cohort, [])
-    findings.summary = screening.summary(cohort)
+    findings.errors = findings.errors or [*reading.shortfalls(cohort, []), *_missing_trs(cohort)]
+    findings.summary = reading.summary(cohort)
     findings.warnings += _left_out(cohort)
-    if len(cohort.table):
-        table = cohort.table
-        findings.warnings += [*_makeup(table), *_scans(table, intake), *_confounds(table)]
+    if len(table):
+        findings.warnings += [*_makeup(cohort), *_scans(table, intake), *_confounds(cohort)]
     return findings
 
 
-def _next_step(folder: Path, data: params.Data | None) -> str:
+def _understood(found: dict[str, str], cohort: Cohort) -> dict[str, str]:
+    table = cohort.table
+
+    def spread(column: str, unit: str) -> str:
+        known = table[column].dropna()
+        if known.empty:
+            return "unknown" * bool(len(table))
+        values = " to ".join(dict.fromkeys(f"{value:.3g}" for value in known.agg(["min", "max"])))
+        lacking = len(table) - len(known)
+        return f"{values} {unit}" + f"; unknown for {lacking:,}" * bool(lacking)
+
+    def about(atlas: Atlas) -> str:
+        networks = len(set(atlas.networks) - {UNKNOWN})
+        return f"{atlas.name} ({atlas.size} regions{f', {networks} networks' * bool(networks)})"
+
+    first = {
+        "Pipeline": found["Pipeline"],
+        "Variant": found["Variant"],
+        "Atlases": ", ".join(map(about, cohort.atlases.values())),
+        "Other atlases": found["Other atlases"] and f"{found['Other atlases']} (not read)",
+        "People": f"{table['person'].nunique():,}" * bool(len(table)),
+        "Sessions": found["Sessions"],
+        "Runs": f"{table['runs'].sum():,}" * bool(len(table)),
+        "TR": spread("tr", "s"),
+        "Data kept": spread("minutes", "minutes"),
+        "Motion": spread("motion", "mm"),
+        "Age": spread("age", "years"),
+    }
+    return first | {key: text for key, text in found.items() if key not in first}
+
+
+def _missing_trs(cohort: Cohort) -> Iterator[str]:
+    lacks = cohort.table["tr"].isna()
+    if cohort.has_series and lacks.any() and not lacks.all():
+        yield (
+            f"There is no TR for {some(cohort.table['subject'][lacks])}, and their site has no "
+            "single one to lend them. The band-pass needs everyone's: fill in the `tr` column."
+        )
+
+
+def _next_step(folder: Path, data: params.Data | None, picks: Mapping[str, Any]) -> str:
+    lines = [
+        f"\n  {name}: {json.dumps(value, ensure_ascii=False)}" for name, value in picks.items()
+    ]
+    also = f" Put this under `data` in params.yaml too:{''.join(lines)}" * bool(lines)
     if data is None:
-        return "`asdcli init FOLDER` makes a project to train in."
+        return f"`asdcli init FOLDER` makes a project to train in.{also}"
     in_use = [Path(part.path).resolve() for part in (data, data.second) if part.source == "folder"]
     if folder.resolve() in in_use:
-        return "Run `dvc repro`."
-    return f"In params.yaml, set data.source to folder and data.path to {folder}; then `dvc repro`."
+        return f"Run `dvc repro`.{also}"
+    step = f"In params.yaml, set data.source to folder and data.path to {folder}; then `dvc repro`."
+    return step + also
 
 
 def _left_out(cohort: Cohort) -> Iterator[str]:
@@ -107,8 +165,9 @@ def _left_out(cohort: Cohort) -> Iterator[str]:
             yield f"Left out for {reason}: {some(rows['subject'])}. {REMEDIES[reason]}."
 
 
-def _makeup(table: pd.DataFrame) -> Iterator[str]:
-    counts = named(table["diagnosis"], params.Classes()).value_counts()
+def _makeup(cohort: Cohort) -> Iterator[str]:
+    table = cohort.table
+    counts = named(table["diagnosis"], cohort.classes).value_counts()
     if counts.min() < FEW_SUBJECTS:
         yield (
             f"The {counts.idxmin()} group has only {counts.min()}, so scores will be uncertain. "
@@ -137,12 +196,16 @@ def _makeup(table: pd.DataFrame) -> Iterator[str]:
     if unknown.any():
         shown = (f"{name} ({'all' if n == len(table) else n})" for name, n in unknown.items() if n)
         yield f"Unknown: {', '.join(shown)}. None is required; fill in what you have."
-    if unknown["tr"]:
-        yield "Without a `tr` for everyone, the multi-view models do without their band-pass."
+    if unknown["tr"] == len(table) and cohort.has_series:
+        yield "Without a `tr`, the multi-view models do without their band-pass."
 
 
 def _scans(table: pd.DataFrame, intake: Intake) -> Iterator[str]:
-    scans = table.merge(intake.scans, left_on="scan", right_on="position")
+    scans = table.merge(
+        intake.scans[["position", "time_points", "empty_share"]],
+        left_on="scan",
+        right_on="position",
+    )
     concerns = {
         f"Scans under {SHORT_SCAN} time points, which give noisy connectivity": (
             scans["time_points"].astype(float) < SHORT_SCAN,
@@ -164,20 +227,20 @@ def _scans(table: pd.DataFrame, intake: Intake) -> Iterator[str]:
     for concern, (applies, remedy) in concerns.items():
         if applies.any():
             yield f"{concern}: {some(scans['subject'][applies].unique())}. {remedy}."
-    repeated = scans[scans.duplicated(["atlas", "shape"], keep=False)]
-    for subjects in repeated.groupby(["atlas", "shape"])["subject"].agg(tuple).unique():
-        yield f"The same scan: {some(subjects)}. Splits keep them together."
 
 
-def _confounds(table: pd.DataFrame) -> Iterator[str]:
-    for name, advice in CONFOUND_ADVICE.items():
+def _confounds(cohort: Cohort) -> Iterator[str]:
+    table = cohort.table.drop_duplicates("group")  # relatives and sessions aren't independent
+    covariates = dict.fromkeys(cohort.covariates, "Read the report's scores for its subgroups")
+    for name, advice in (CONFOUND_ADVICE | covariates).items():
         known = table[table[name].notna()]
         if known["diagnosis"].nunique() < 2 or known[name].nunique() < 2:
             continue
         score, p = _association(known[name], is_case(known))
         if p < ALPHA:
             chance = f"p = {p:.3f}" if p >= 0.001 else "p < 0.001"
-            yield f"{name.title()} predicts the diagnosis (AUC {score:.2f}, {chance}). {advice}."
+            title = "Scan length" if name == "minutes" else name[0].upper() + name[1:]
+            yield f"{title} predicts the diagnosis (AUC {score:.2f}, {chance}). {advice}."
 
 
 def _association(values: pd.Series, cases: Array) -> tuple[float, float]:

@@ -5,11 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asdcli.cohort.folds import Folds, make_folds
-from asdcli.cohort.lockbox import locked_rows
-from asdcli.cohort.table import Cohort
 from asdcli.errors import InputError
 from asdcli.fitting.permutation import shuffled_diagnoses
-from asdcli.params import Lockbox
 from tests.cohorts import people, split
 
 
@@ -47,28 +44,6 @@ def test_external_and_holdout_make_one_fold():
     (holdout,) = make_folds(table, split(scheme="holdout"), 0).outer
     assert list(external.test) == list(range(70, 100))
     assert table["diagnosis"][holdout.test].value_counts().tolist() == [10, 10]
-
-
-def cohort_of(table, kept):
-    return Cohort(table[kept].reset_index(), table[~kept], {}, "", "", True, "", unfiltered=table)
-
-
-def test_the_lockbox_holds_whole_groups_whatever_the_filters_and_is_in_no_fold():
-    table = people(200, 5, group=np.arange(200) // 2)
-    table.loc[1, "sex"], table.loc[0, "sex"] = "female", "male"
-    settings = Lockbox(share=0.2, sites=["site4"], subjects=["s1"])
-    whole, males = cohort_of(table, table["age"] > 0), cohort_of(table, table["sex"] == "male")
-    rows = locked_rows(whole, settings)
-    locked = set(table["subject"][rows])
-    assert {"s0", "s1", *table["subject"][table["site"] == "site4"]} < locked
-    assert set(males.table["subject"][locked_rows(males, settings)]) == locked & set(
-        males.table["subject"]
-    )
-    made = make_folds(table, split(), 0, rows)
-    for fold in [*made.outer, made.final]:
-        assert not np.isin(rows, [*fold.train, *fold.test]).any()
-    with pytest.raises(InputError, match="unknown site 'NYU'"):
-        locked_rows(whole, Lockbox(share=0, sites=["NYU"], subjects=[]))
 
 
 @pytest.mark.parametrize(

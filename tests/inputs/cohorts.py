@@ -11,7 +11,6 @@ from asdcli.atlases.catalogue import built_in
 from asdcli.atlases.patterns import expected
 from asdcli.cohort.table import Cohort
 from asdcli.stages import ingest, validate
-from tests.conftest import ROOT
 
 
 def signals(seed, regions=111, time_points=60, atlas=None):
@@ -47,12 +46,12 @@ def write_cohort(folder, table, atlases=("ho",), seed=0):
 
 def run_stages(**changes):
     """Ingest and validate in the working folder. `data__source=...` sets `data.source`."""
-    given = params.read_yaml(ROOT / "params.yaml")
+    given = {}
     for key, value in {"data__source": "folder", "compute__workers": 1, **changes}.items():
         *sections, name = key.split("__")
         section = given
         for step in sections:
-            section = section[step]
+            section = section.setdefault(step, {})
         section[name] = value
     plan = SimpleNamespace(params=params.checked(params.Params, given))
     ingest.run(plan)

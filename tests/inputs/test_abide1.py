@@ -12,7 +12,7 @@ from asdcli.cohort import schema
 from asdcli.errors import InputError
 from asdcli.inputs.abide import institution_of
 from asdcli.inputs.sources import abide1
-from asdcli.params import Abide1
+from asdcli.params import Abide1, Classes, Data
 from tests.inputs.cohorts import reasons, run_stages, signals
 
 SETTINGS = Abide1(pipeline="cpac", strategy="nofilt_noglobal", quality_checked=False)
@@ -102,10 +102,10 @@ def test_the_folder_is_the_one_that_nilearn_uses(published):
 def test_counts_equal_the_published_table(shared, monkeypatch):
     monkeypatch.setattr(download, "abide_folder", lambda: shared / "abide1")
     monkeypatch.setattr(abide1, "_download_missing", lambda *_: None)
-    roster = abide1.roster(SETTINGS, ["cc200"])
+    roster = abide1.roster(Data(atlases={"cc200": None}))
     table = roster.table
     assert (len(table), len(roster.excluded), table["site"].nunique()) == (1035, 77, 20)
-    assert not schema.bad_cells(table)
+    assert not schema.checked(table, Classes())[1]
     counts = table.groupby([table["site"].map(institution_of), "diagnosis", "sex"]).size()
     paper = (shared / "papers/rfe-gnn.txt").read_text().split("\nTable 2.")[0]
     lines = re.findall(r"^([A-Z_]+)\t(\d+)/(\d+)\t.*?\t\d+/\d+/\d+\t(\d+)/(\d+)\t", paper, re.M)

@@ -33,7 +33,8 @@ def column_key(name: str) -> str:
 def read_sheet(path: Path, anchors: Collection[str], wanted: Collection[str]) -> pd.DataFrame:
     """The `wanted` columns, named by `column_key` and indexed by row number as a spreadsheet shows.
 
-    The header is the row near the top that holds one of `anchors` and the most of `wanted`.
+    The header is the row near the top that holds one of `anchors` and the most of `wanted`. All of
+    it is in `attrs["header"]`.
     """
     text.check_file(path)
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".sav"):
@@ -80,7 +81,9 @@ def _frame(
             )
         rows[number] = [cells[place] if place < len(cells) else "" for place in places]
     columns = [keys[place] for place in places]
-    return pd.DataFrame(list(rows.values()), list(rows), columns, dtype=object)
+    frame = pd.DataFrame(list(rows.values()), list(rows), columns, dtype=object)
+    frame.attrs["header"] = header
+    return frame
 
 
 def _tidy(cell: object) -> str:

@@ -1,6 +1,5 @@
 """ABIDE I as the Preprocessed Connectomes Project publishes it, in nilearn's data folder."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,16 +7,17 @@ import pandas as pd
 
 from asdcli._util import download
 from asdcli._util.parallel import LOCAL, run_tasks
-from asdcli.atlases.catalogue import BUILT_IN, built_in
 from asdcli.cohort import schema
 from asdcli.errors import InputError
+from asdcli.inputs.companions import Run
 from asdcli.inputs.formats.sheets import read_sheet
 from asdcli.inputs.formats.text import naming
-from asdcli.inputs.names import id_key
-from asdcli.inputs.phenotypes import read_phenotypes
-from asdcli.inputs.roster import NO_SCAN, Roster, exclusions
+from asdcli.inputs.listing import NO_SCAN
+from asdcli.inputs.phenotypes import read_phenotypes, require_columns
+from asdcli.inputs.region_tables import named_atlases
+from asdcli.inputs.roster import Roster, exclusions
 from asdcli.inputs.series import NoSignal, infer_atlas, read_scan
-from asdcli.params import Abide1
+from asdcli.params import Abide1, Data
 
 TABLE = "Phenotypic_V1_0b_preprocessed1.csv"
 PUBLISHED_ATLASES = ("cc200", "ho", "aal", "cc400", "dosenbach160", "ez", "tt")
@@ -44,8 +44,9 @@ def folder(settings: Abide1) -> Path:
     return download.abide_folder() / settings.pipeline / settings.strategy
 
 
-def roster(settings: Abide1, atlases: Sequence[str]) -> Roster:
-    published = [name for name in atlases if name in PUBLISHED_ATLASES]
+def roster(data: Data) -> Roster:
+    settings = data.abide1
+    published = [name for name in data.atlases if name in PUBLISHED_ATLASES]
     if not published:
         raise InputError(
             f"data.atlases: ABIDE I has series for {', '.join(PUBLISHED_ATLASES)} only"
@@ -53,9 +54,11 @@ def roster(settings: Abide1, atlases: Sequence[str]) -> Roster:
     path = download.abide_folder() / TABLE
     if not path.exists():
         download.fetch(TABLE, path, _file_columns)
-    extra = _file_columns(path)
-    table = read_phenotypes(path, [], {})
-    table["key"] = table["subject"].map(id_key)
+    # The settings for reading a table may be meant for a second cohort.
+    own = Data(classes=data.classes, covariates=data.covariates)
+    table = read_phenotypes(path, own).assign(named_person=None)
+    require_columns(table, own)
+    extra = _file_columns(path).loc[table["row"]].set_axis(table.index)
     file_ids = extra["fileid"]
     table["tr"] = [
         next(tr for sites, tr in REPETITION_TIMES.items() if file_id.startswith(sites))
@@ -75,7 +78,9 @@ def roster(settings: Abide1, atlases: Sequence[str]) -> Roster:
     }
     _download_missing(settings, files)
     description = f"ABIDE I ({settings.pipeline}, {settings.strategy})"
-    return Roster(description, TABLE, table[kept], files, pd.concat(excluded), [])
+    runs = {a: {row: [Run(path)] for row, path in paths.items()} for a, paths in files.items()}
+    atlases = named_atlases({name: data.atlases[name] for name in published})
+    return Roster(description, TABLE, table[kept], runs, atlases, pd.concat(excluded))
 
 
 def _file_columns(path: Path) -> pd.DataFrame:
@@ -114,4 +119,4 @@ def _download_missing(settings: Abide1, files: dict[str, dict[int, Path]]) -> No
 
 def _verify(path: Path, atlas: str) -> None:
     with suppress(NoSignal):  # that is how it was published; `validate` leaves it out
-        read_scan(path, built_in(atlas) if atlas in BUILT_IN else infer_atlas(atlas, path))
+        read_scan(path, named_atlases({atlas: None})[atlas] or infer_atlas(atlas, path))

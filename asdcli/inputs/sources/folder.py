@@ -1,76 +1,157 @@
-"""The user's own cohort: a folder with a table of subjects and their series."""
+"""The user's own cohort: a folder with a table of subjects and their scans."""
 
 import os
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from asdcli.atlases.atlas import Atlas
+from asdcli.atlases.spellings import catalogue_name
+from asdcli.cohort.schema import some
 from asdcli.errors import InputError
-from asdcli.inputs import folders
-from asdcli.inputs.phenotypes import ANY_ATLAS, Coding
-from asdcli.inputs.roster import NO_SCAN, Roster, exclusions
-from asdcli.inputs.series import detect_scan
+from asdcli.inputs import folders, selection
+from asdcli.inputs.companions import Finder, Run
+from asdcli.inputs.listing import NO_SCAN, Choice, Listing, list_table
+from asdcli.inputs.names import ANY_ATLAS, NOT_PEARSON, ScanFile
+from asdcli.inputs.phenotypes import require_columns
+from asdcli.inputs.region_tables import named_atlases
+from asdcli.inputs.roster import Roster, exclusions
+from asdcli.inputs.series import identify
 from asdcli.inputs.subjects import is_table
 from asdcli.params import Data
 
-DETECTION_TRIES = 5
+DETECTION_FILES = 7
 
 
-def roster(
-    folder: Path, atlases: Mapping[str, Atlas | None], coding: Coding, description: str
-) -> Roster:
+def roster(folder: Path, data: Data, description: str) -> Roster:
     path = folders.table_in(folder)
     if path is None:
         raise InputError(_no_table(folder))
-    listing = folders.list_table(path, list(atlases), coding, with_strays=True)
-    table, faults = listing.table, []
-    files: dict[str, dict[int, Path]] = defaultdict(dict)
-    details = dict.fromkeys(table.index, "no series file has this id in its name")
-    unnamed = defaultdict(list)
-    for row, own in listing.files.items():
-        try:
-            folders.fill_from_sidecars(table, row, own)
-            for atlas, paths in own.items():
-                file = folders.only_file(paths)
-                _check_inside(file, folder)
-                if not file.is_file():
-                    details[row] = f"{os.path.relpath(file, folder)} does not exist"
-                elif atlas == ANY_ATLAS:
-                    unnamed[row].append(file)
-                else:
-                    files[atlas][row] = file
-        except InputError as error:
-            faults.append(f"{path.name}, row {row}: {error}")
-            del details[row]
-    if unnamed:
-        paths_by_row = {row: paths[0] for row, paths in unnamed.items()}
-        files[_atlas_of(list(paths_by_row.values()), atlases)].update(paths_by_row)
-    if not files and not faults:
-        if any(listing.files.values()):
-            absent = next(details[row] for row, own in listing.files.items() if own)
-            raise InputError(f"none of the files that {path} names is there: {absent}")
-        raise InputError(_nothing_found(folder, path, table, list(atlases)))
-    has_scan = table.index.isin([row for paths in files.values() for row in paths])
-    without = table[~has_scan & table.index.isin(list(details))]
+    found = list(folders.scans_in(folder, list(data.atlases)))
+    shown = Counter(f.traits.atlas for f in found if f.traits.kind != NOT_PEARSON)
+    settings = _atlases_to_use(folder, data, set(shown))
+    wanted = [file for file in found if file.traits.atlas in (*settings, ANY_ATLAS)]
+    listing = list_table(path, folder, wanted, list(settings), data)
+    table, choices = listing.table, listing.choices
+    require_columns(table, data)
+    runs, faults, left_out = _runs(listing, folder)
+    if not runs and not faults:
+        raise InputError(_nothing_found(folder, path, listing, found, list(settings), left_out))
+    atlases = named_atlases(settings)
+    if unnamed := runs.pop(ANY_ATLAS, None):
+        for name, atlas in _identified(list(unnamed.values()), atlases).items():
+            atlases.setdefault(name, atlas)
+            runs[name] = unnamed | runs.get(name, {})
+    for atlas in runs:
+        selection.require_one_denoising(f for c in choices for f in c.files.get(atlas, []))
+
+    reasons = pd.DataFrame(list(left_out.values()), list(left_out), ["reason", "detail"])
     strays = pd.DataFrame(
         [(file.subject, None, file.path.relative_to(folder).as_posix()) for file in listing.strays],
         columns=["subject", "site", "file"],
     ).drop_duplicates("subject")
     excluded = [
-        exclusions(without, NO_SCAN, [f"row {row}: {details[row]}" for row in without.index]),
+        exclusions(table.loc[reasons.index], reasons["reason"], reasons["detail"]),
         exclusions(strays, "no row in the table", strays["file"]),
     ]
-    return Roster(description, path.name, table[has_scan], dict(files), pd.concat(excluded), faults)
+    passed = sum(choice.other_tasks for choice in choices)
+    return Roster(
+        description,
+        path.name,
+        table.drop(index=reasons.index),
+        {name: runs[name] for name in atlases if name in runs},
+        atlases,
+        pd.concat(excluded),
+        faults,
+        [f"Runs of other tasks were passed over: {passed:,}."] * bool(passed),
+        _understood(table, choices, sorted(set(shown) - {ANY_ATLAS, *runs})),
+        [*listing.tables, *map(Path, filter(None, settings.values()))],
+    )
 
 
 def used_files(folder: Path, data: Data) -> list[Path]:
-    """Every file whose content can change the cohort."""
-    return [
-        Path(top, name) for top, _, names in os.walk(folder, followlinks=True) for name in names
-    ]
+    """Every file whose content can change the cohort. No scan but a few unnamed ones is opened."""
+    found = roster(folder, data, "")
+    runs = (run for by_row in found.runs.values() for own in by_row.values() for run in own)
+    files = {*found.tables, *(path for run in runs for path in run.files)}
+    strays = found.excluded["detail"][found.excluded["reason"] == "no row in the table"]
+    return sorted(files | {folder / name for name in strays}, key=os.fspath)
+
+
+def _atlases_to_use(folder: Path, data: Data, shown: set[str]) -> dict[str, str | None]:
+    """Those of `data.atlases` or, if that is the default and they aren't there, the files' one."""
+    settings, others = dict(data.atlases), sorted(shown - {ANY_ATLAS})
+    if others and not shown & set(settings) and settings == Data().atlases:
+        if len(others) > 1:
+            raise InputError(
+                f"{folder} has scans in {len(others)} atlases: {', '.join(others)}. Pick with "
+                f"--atlas, or with this line under `data` in params.yaml:\n"
+                f"  atlases: {{{others[0]}: null}}"
+            )
+        settings = {others[0]: None}
+    for name in [name for name, table in settings.items() if not table]:
+        if not catalogue_name(name) and (table := folders.region_table_in(folder, name)):
+            settings[name] = os.fspath(table)
+    return settings
+
+
+def _runs(
+    listing: Listing, folder: Path
+) -> tuple[dict[str, dict[int, list[Run]]], dict[int, str], dict[int, tuple[str, str]]]:
+    """By atlas and row; then the rows' faults, and why the other rows have no runs."""
+    runs: dict[str, dict[int, list[Run]]] = defaultdict(dict)
+    faults, left_out, finder = {}, {}, Finder()
+    is_named = any(name.startswith("file:") for name in listing.table)
+    for place, choice in enumerate(listing.choices):
+        own, reason = choice.runs(finder), choice.left_out
+        for atlas, (run, *_) in list(own.items()) if is_named else ():
+            if (name := os.path.relpath(run.path, folder)).startswith(f"..{os.sep}"):
+                faults[place] = f"{run.path} is outside the cohort's folder; move or link it there"
+            elif not run.path.is_file():
+                reason = NO_SCAN, f"{name} does not exist"
+                del own[atlas]
+        if choice.fault:
+            faults[place] = choice.fault
+        if place in faults:
+            continue
+        if reason and not own:
+            left_out[place] = reason[0], f"row {listing.table.at[place, 'row']}: {reason[1]}"
+        for atlas in own:
+            runs[atlas][place] = own[atlas]
+    return dict(runs), faults, left_out
+
+
+def _identified(runs: list[list[Run]], atlases: dict[str, Atlas | None]) -> dict[str, Atlas | None]:
+    """The atlases of files whose names don't say. A lone setting says it for them."""
+    if len(atlases) == 1:
+        return dict(atlases)
+    paths = [own[0].path for own in runs[:: len(runs) // DETECTION_FILES + 1]]
+    try:
+        return {a.name: a for a in identify(paths, [atlas for atlas in atlases.values() if atlas])}
+    except InputError:
+        without_table = [name for name, atlas in atlases.items() if atlas is None]
+        if len(without_table) != 1:
+            raise
+        return {without_table[0]: None}
+
+
+def _understood(table: pd.DataFrame, choices: list[Choice], unused: list[str]) -> dict[str, str]:
+    files = [file for choice in choices for file in next(iter(choice.files.values()), [])]
+    sessions = {(file.subject, file.says("ses")) for file in files}
+    read = table.attrs["names"].items()
+    return {
+        "Pipeline": next(map(folders.pipeline_of, files), ""),
+        "Variant": " ".join(next((file.traits.variant for file in files), ())),
+        "Other atlases": some(unused),
+        "Sessions": f"{len(sessions):,}" * any(session for _, session in sessions),
+        "Columns read": ", ".join(
+            own if own == (name := ours.rpartition(":")[2]) else f"{own} (as {name or 'file'})"
+            for ours, own in read
+        ),
+        "Columns ignored": some(table.attrs["ignored"]),
+    }
 
 
 def _no_table(folder: Path) -> str:
@@ -83,36 +164,26 @@ def _no_table(folder: Path) -> str:
     return problem
 
 
-def _check_inside(file: Path, folder: Path) -> None:
-    if Path(os.path.relpath(file, folder)).parts[:1] == ("..",):
-        raise InputError(f"{file} is outside the cohort, where DVC would not see it change")
-
-
-def _atlas_of(paths: list[Path], atlases: Mapping[str, Atlas | None]) -> str:
-    """The one atlas of files whose names don't say. A misfit is reported when it is read."""
-    if len(atlases) == 1:
-        return next(iter(atlases))
-    faults = []
-    for path in paths[:DETECTION_TRIES]:
-        try:
-            return detect_scan(path, [atlas for atlas in atlases.values() if atlas])[0].name
-        except InputError as error:
-            faults.append(error)
-    without_table = [name for name, atlas in atlases.items() if atlas is None]
-    if len(without_table) == 1:
-        return without_table[0]
-    raise InputError(f"{faults[0]}. For another atlas, name it under data.atlases in params.yaml")
-
-
-def _nothing_found(folder: Path, path: Path, table: pd.DataFrame, atlases: list[str]) -> str:
-    found = folders.series_in(folder, atlases)
-    if others := sorted({file.atlas for file in found} - {ANY_ATLAS, *atlases}):
+def _nothing_found(
+    folder: Path,
+    path: Path,
+    listing: Listing,
+    found: Sequence[ScanFile],
+    atlases: list[str],
+    left_out: dict[int, tuple[str, str]],
+) -> str:
+    causes = Counter(detail.partition(": ")[2] for _, detail in left_out.values())
+    if cause := next((c for c, _ in causes.most_common() if "has this id" not in c), None):
+        return f"no row of {path} has a scan to use. For most, {cause}"
+    if others := sorted({file.traits.atlas for file in found} - {ANY_ATLAS, *atlases}):
         return (
             f"{folder} has series for {', '.join(others)}, but none that match its table for "
             f"{' or '.join(atlases)}. Name the atlas under data.atlases in params.yaml"
         )
-    first = table["subject"].iloc[0]
-    seen = f"its files are named like {found[0].path.name}" if found else "it has no series files"
+    first = listing.table["subject"].iloc[0]
+    seen = f"its files are named like {found[0].name}" if found else "it has no series files"
+    if not found and next(folder.glob("**/*_bold.nii*"), None):
+        seen += "; `asdcli extract` makes them from its images"
     return (
         f"no file in {folder} belongs to a row of {path.name}: expected names like "
         f"{first}_{atlases[0]}.csv, or a `{atlases[0]}` column that names the files, but {seen}"

@@ -18,7 +18,8 @@ from asdcli._util.parallel import LOCAL, run_tasks
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.catalogue import BUILT_IN, built_in
-from asdcli.params import Compute, Simulated
+from asdcli.cohort.table import CASE, CONTROL, named
+from asdcli.params import Classes, Compute, Simulated
 
 SPATIAL_FIELDS = 10
 NOISE_VARIANCE = 0.6
@@ -40,9 +41,12 @@ class _Brain:
     planted: Array  # regions by regions: +1, -1 or 0
 
 
-def write_cohort(settings: Simulated, folder: Path, compute: Compute = LOCAL) -> None:
+def write_cohort(
+    settings: Simulated, folder: Path, compute: Compute = LOCAL, classes: Classes | None = None
+) -> None:
     rng = np.random.default_rng(settings.seed)
     subjects = _subjects(settings, rng)
+    subjects["diagnosis"] = named(subjects["diagnosis"], classes or Classes())
     brains = [_brain(built_in(name), settings.sites, rng) for name in BUILT_IN]
     hidden = ["site_number", "severity", "time_points", "seed"]
     write_csv(folder / "participants.csv", _with_gaps(subjects.drop(columns=hidden), rng))
@@ -85,7 +89,7 @@ def _subjects(settings: Simulated, rng: np.random.Generator) -> pd.DataFrame:
         {
             "subject": [f"sim{number:05d}" for number in range(1, count + 1)],
             "site": [f"Site{number + 1:02d}" for number in site],
-            "diagnosis": np.where(cases, "autism", "control"),
+            "diagnosis": np.where(cases, CASE, CONTROL),
             "age": (6 + rng.gamma(3, 3.5, count)).clip(max=60).round(1),
             "sex": np.where(rng.random(count) < 0.78 + 0.06 * affected, "male", "female"),
             "fiq": fiq.round(),

@@ -1,0 +1,155 @@
+"""A table's rows, each with its runs. Training, `check` and `predict` all start here."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from asdcli.cohort.ids import id_key, occasion_in, person_in
+from asdcli.errors import InputError
+from asdcli.inputs import names, selection, sessions
+from asdcli.inputs.columns import file_column
+from asdcli.inputs.companions import Finder, Run
+from asdcli.inputs.matching import match
+from asdcli.inputs.names import ANY_ATLAS, ScanFile
+from asdcli.inputs.phenotypes import of_session, read_phenotypes
+from asdcli.params import Data
+
+NO_SCAN = "no scan"
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The files that are read for one subject."""
+
+    files: dict[str, list[ScanFile]] = field(default_factory=dict)  # by atlas, a file per run
+    fault: str = ""
+    left_out: tuple[str, str] | None = None  # a reason, in one of a few short phrases, and a detail
+    other_tasks: int = 0  # runs that were passed over
+
+    @property
+    def every(self) -> list[ScanFile]:
+        return [file for files in self.files.values() for file in files]
+
+    def runs(self, finder: Finder) -> dict[str, list[Run]]:
+        return {atlas: list(map(finder.run, files)) for atlas, files in self.files.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    table: pd.DataFrame  # as `read_phenotypes` gives it, with `named_person`: whom its files name
+    choices: list[Choice]  # one for each row
+    strays: list[ScanFile]  # files that belong to no row
+    tables: list[Path]  # every table and sidecar that was read, or would be if it were there
+
+
+def list_table(
+    path: Path, folder: Path, found: Sequence[ScanFile], atlases: Sequence[str], data: Data
+) -> Listing:
+    """Rows get the files that they name, or else their own among those `found` under `folder`.
+
+    Files in other atlases than `atlases` are kept only for a subject who has nothing else.
+    """
+    table = read_phenotypes(path, data, atlases)
+    files = _named_files(table, path.parent, atlases, is_own=path.parent == folder)
+    taken = {os.path.normpath(file.path) for own in files.values() for file in own}
+    loose = [
+        f
+        for f in found
+        if f.name != path.name and not (taken and os.path.normpath(f.path) in taken)
+    ]
+    owned, strays = match(loose, table)
+    files = owned | files
+    every = [file for own in files.values() for file in own]
+    if any(file.traits.atlas for file in every) and file_column(ANY_ATLAS) not in table:
+        # Where scans name their atlas, other files are taken to be something else.
+        strays = [file for file in strays if file.traits.atlas]
+    if every and all(file.traits.kind != names.UNSAID for file in every[:: len(every) // 50 + 1]):
+        strays = [file for file in strays if file.traits.kind != names.UNSAID]
+
+    people = {file.subject for file in every if file.says("ses")}
+    tables = sessions.session_tables([path.parent, folder], sorted(people))
+    by_session = sessions.read_sessions(tables, path, data)
+    rows, choices = [], []
+    for place, row in enumerate(table.to_dict("records")):
+        whole = choose(files.get(place, []), atlases, data)
+        for part, choice in _by_session(row, whole, by_session):
+            rows.append(part | {"named_person": _person_named(choice.every)})
+            choices.append(choice)
+    listed = pd.DataFrame(rows, dtype=object).astype({"row": int})
+    listed.attrs = table.attrs
+    sidecars = {sidecar for each in (path, *tables) for sidecar in sessions.sidecars_of(each, path)}
+    return Listing(listed, choices, strays, [path, *tables, *sorted(sidecars)])
+
+
+def choose(files: Iterable[ScanFile], atlases: Sequence[str], data: Data) -> Choice:
+    """From all of one subject's files."""
+    by_atlas: dict[str, list[ScanFile]] = defaultdict(list)
+    for file in files:
+        by_atlas[file.traits.atlas].append(file)
+    wanted = [a for a in atlases if a in by_atlas] or [ANY_ATLAS] * (ANY_ATLAS in by_atlas)
+    chosen, left_out = {}, (NO_SCAN, "no series file has this id in its name")
+    for atlas in wanted or by_atlas:
+        try:
+            chosen[atlas] = selection.choose(by_atlas[atlas], data)
+        except selection.NoRun as absent:
+            left_out = absent.reason, str(absent)
+        except selection.SeveralVariants:
+            raise
+        except InputError as error:
+            return Choice(fault=str(error))
+    if not chosen:
+        return Choice(left_out=left_out)
+    atlas, used = next(iter(chosen.items()))
+    tasks = {file.says("task") for file in used}
+    others = {file.traits.occasion for file in by_atlas[atlas] if file.says("task") not in tasks}
+    return Choice(chosen, other_tasks=len(others))
+
+
+def _named_files(
+    table: pd.DataFrame, folder: Path, atlases: Sequence[str], is_own: bool
+) -> dict[int, list[ScanFile]]:
+    columns = [a for a in atlases if file_column(a) in table]
+    files = defaultdict(list)
+    for atlas in columns or [ANY_ATLAS] * (file_column(ANY_ATLAS) in table and is_own):
+        for place, name in table[file_column(atlas)].dropna().items():
+            relative = Path(name.replace("\\", "/"))
+            file = names.given(folder / relative, os.fspath(relative.parent), atlases)
+            said = atlas or (file.traits.atlas if file.traits.atlas in atlases else ANY_ATLAS)
+            files[place].append(file._replace(traits=file.traits._replace(atlas=said, variant=())))
+    return files
+
+
+def _person_named(files: list[ScanFile]) -> str | None:
+    """Rows with ids of any kind are one person's where their files' names say so."""
+    for file in files[:1]:
+        folders = [person_in(p) for p in file.path.parent.parts[-3:] if p.startswith("sub-")]
+        if folders or file.traits.occasion:
+            return next(iter(folders), file.subject)
+    return None
+
+
+def _by_session(
+    row: dict[str, Any], choice: Choice, known: sessions.Sessions
+) -> list[tuple[dict[str, Any], Choice]]:
+    """One subject, or one for each session where they differ in age, diagnosis or site."""
+    if not (known and choice.files):
+        return [(row, choice)]
+    labels = {file.says("ses"): id_key(file.subject) for file in choice.every}
+    own = {s: known.get((key, id_key(s)), {}) for s, key in sorted(labels.items())}
+    rows = {label: sessions.with_session(row, cells) for label, cells in own.items()}
+    if "ses" in occasion_in(row["subject"]) or not sessions.differ(list(rows.values())):
+        for cells in reversed(own.values()):
+            row = sessions.with_session(row, cells)
+        return [(row, choice)]
+    parts = []
+    for label, part in rows.items():
+        subject = of_session(row["subject"], label)
+        files = {a: [f for f in fs if f.says("ses") == label] for a, fs in choice.files.items()}
+        files = {atlas: kept for atlas, kept in files.items() if kept}
+        parts.append((part | {"subject": subject, "key": id_key(subject)}, Choice(files)))
+    return parts

@@ -1,0 +1,91 @@
+"""The one way from files to a cohort, and what to say of the result."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from asdcli._util.parallel import LOCAL
+from asdcli.cohort.schema import listed, some
+from asdcli.cohort.table import CASE, CONTROL, Cohort
+from asdcli.errors import InputError
+from asdcli.inputs.intake import Intake, take_in
+from asdcli.inputs.roster import Roster
+from asdcli.inputs.screening import screen
+from asdcli.inputs.sources import folder as folder_source
+from asdcli.params import Data, Filters, Second
+
+
+def read_folder(folder: Path, data: Data, stores: Path | None) -> Cohort:
+    """A folder's whole cohort. Its scans go into scan stores under `stores`."""
+    data = data.model_copy(update={"source": "folder", "second": Second()})
+    return read_rosters(
+        {"first": folder_source.roster(folder, data, "a folder of scans")}, data, stores
+    )
+
+
+def read_rosters(rosters: Mapping[str, Roster], data: Data, stores: Path | None) -> Cohort:
+    return validated(take_in(rosters, stores, LOCAL), data, Filters())
+
+
+def validated(intake: Intake, data: Data, filters: Filters) -> Cohort:
+    cohort, faults = screen(intake, data, filters)
+    if faults:
+        raise InputError(
+            "mend these, or list their subjects under validate.exclude. A file of ABIDE's that you "
+            f"delete is downloaded again.{listed(faults)}"
+            if "abide1" in cohort.source
+            else f"mend these, or list their subjects under validate.exclude:{listed(faults)}"
+        )
+    has_test = data.second.source is not None and data.second.role == "test"
+    if problems := shortfalls(cohort, ["first", "second"] if has_test else []):
+        raise InputError("; ".join(problems))
+    return cohort
+
+
+def shortfalls(cohort: Cohort, parts: list[str]) -> list[str]:
+    """Why nothing could be learnt or tested. Each of `parts`, if any, needs both classes."""
+    table, classes = cohort.table, cohort.classes
+    sets = {f"the {part} cohort": table[table["cohort"] == part] for part in parts}
+    left_out = f" (left out: {_reasons(cohort)})" if len(cohort.excluded) else ""
+    problems = []
+    for name, rows in (sets or {"the cohort": table}).items():
+        if rows.empty:
+            problems.append(f"no subject is left in {name}{left_out}")
+        elif rows["diagnosis"].nunique() < 2:
+            only = getattr(classes, rows["diagnosis"].iloc[0])
+            problems.append(
+                f"all {len(rows):,} subjects in {name} have the diagnosis {only}; both "
+                f"{classes.case} and {classes.control} are needed{left_out}"
+            )
+    return problems
+
+
+def _reasons(cohort: Cohort) -> str:
+    reasons = cohort.excluded["reason"]
+    groups = some(cohort.excluded["detail"][reasons == "other group"].unique())
+    counts = reasons.replace("other group", f"other group ({groups})").value_counts()
+    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+
+
+def summary(cohort: Cohort) -> str:
+    table = cohort.table
+    sizes = table["diagnosis"].value_counts()
+    counts = ", ".join(f"{sizes.get(c, 0):,} {getattr(cohort.classes, c)}" for c in (CASE, CONTROL))
+    sites, people, runs = table["site"].nunique(), table["person"].nunique(), table["runs"].sum()
+    who = f"{len(table):,} subjects ({counts})"
+    if people < len(table):
+        who += f", who are the sessions or runs of {people:,} people,"
+    lines = [
+        f"{cohort.description}: {who} at {sites} site{'s' * (sites != 1)}, in "
+        f"{' and '.join(cohort.atlases)}"
+    ]
+    if runs > len(table):
+        lines.append(f"{people:,} people have {runs:,} runs, and each subject's are combined")
+    if len(cohort.excluded):
+        lines.append(f"Left out: {_reasons(cohort)}")
+    if len(grouped := table["group"][table["group"].duplicated(keep=False)]):
+        lines.append(
+            f"{len(grouped):,} subjects share a person, a family or a scan, and stay together in "
+            f"splits, in {grouped.nunique():,} group{'s' * (grouped.nunique() != 1)}"
+        )
+    lines += [f"The same scan: {some(ids)}" for ids in cohort.repeats[:10]]
+    return "\n".join([*lines, *cohort.notes])

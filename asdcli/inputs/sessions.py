@@ -1,0 +1,65 @@
+"""BIDS's sessions.tsv files, which say whether a person's sessions can be one subject."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from asdcli.cohort.ids import id_key
+from asdcli.inputs.columns import read_columns
+from asdcli.inputs.folders import read_sidecar
+from asdcli.inputs.formats.text import naming
+from asdcli.inputs.phenotypes import NAMES, cleaned, session_label
+from asdcli.params import Data
+
+APART = ("age", "diagnosis", "other_group", "site")  # sessions that differ in one aren't combined
+Sessions = dict[tuple[str, str], dict[str, Any]]  # known cells, by the keys of person and session
+
+
+def session_tables(folders: Sequence[Path], people: Iterable[str]) -> list[Path]:
+    """In these datasets: one table for everyone, or one in each person's folder."""
+    names = ["sessions.tsv", *(f"{p}/{p}_sessions.tsv" for p in people if p.startswith("sub-"))]
+    return [path for f in dict.fromkeys(folders) for name in names if (path := f / name).is_file()]
+
+
+def sidecars_of(table: Path, participants: Path) -> list[Path]:
+    """From the least to the most specific."""
+    places = (participants, participants.with_name("sessions"), table)
+    return [path.with_suffix(".json") for path in places]
+
+
+def read_sessions(tables: Sequence[Path], participants: Path, data: Data) -> Sessions:
+    sessions: Sessions = {}
+    alike: dict[str, tuple[dict[str, Any], list[pd.DataFrame]]] = {}
+    sidecars: dict[Path, dict[str, Any]] = {}
+    for path in tables:
+        about: dict[str, Any] = {}
+        for sidecar in sidecars_of(path, participants):
+            about |= sidecars.get(sidecar) or sidecars.setdefault(sidecar, read_sidecar(sidecar))
+        with naming(path):
+            raw = read_columns(path, data, [], "session")
+        if "subject" not in raw:
+            raw["subject"] = path.parent.name
+        alike.setdefault(repr((about, raw.attrs)), (about, []))[1].append(raw)
+    # Cleaning costs about the same for one table as for thousands end to end.
+    for about, parts in alike.values():
+        with naming(tables[0]):
+            table = cleaned(pd.concat(parts, ignore_index=True), data, about)
+        for row in table.dropna(subset=["subject", "session"]).to_dict("records"):
+            key = id_key(row["subject"]), id_key(session_label(row["session"]))
+            passed = set(NAMES) - {"site"} | {"row"}
+            sessions[key] = {k: v for k, v in row.items() if k not in passed and pd.notna(v)}
+    return sessions
+
+
+def differ(rows: Sequence[dict[str, Any]]) -> bool:
+    return any(len({row[name] for row in rows if pd.notna(row[name])}) > 1 for name in APART)
+
+
+def with_session(row: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
+    """A session's own values outrank the person's."""
+    has_own = known.keys() & {"diagnosis", "other_group"}
+    return (
+        row | (dict.fromkeys(["diagnosis", "other_group"], float("nan")) if has_own else {}) | known
+    )
