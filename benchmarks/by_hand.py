@@ -37,7 +37,7 @@ from asdcli.importance.tabnet import Masks
 from asdcli.importance.trial import Trial
 from asdcli.params import unknown
 
-SUBJECTS, REGIONS, EDGES, TURNS = 256, 200, 2500, 15
+SUBJECTS, REGIONS, EDGES, TURNS = 256, 200, 2500, 40
 TEST_SUBJECTS, SHUFFLED_EDGES = 64, 64
 
 Swap = Callable[[], AbstractContextManager[Any]]
@@ -71,13 +71,31 @@ def epochs(classifier: NetworkClassifier, *swapped: Any) -> Times:
     return in_turn(ours.__next__, plain.__next__, partial(patch.object, *swapped))
 
 
+def compiled() -> Times:
+    """`torch.compile` in place of the hand-written gradients. It needs a C++ compiler."""
+    loss = torch.compile(Network.loss)
+
+    def plain(*given: Any) -> Tensor:
+        with (
+            patch.object(graph_conv, "SymmetricProduct", _Product),
+            patch.object(pooled, "normalized_max", _norm_then_max),
+        ):
+            return loss(*given)
+
+    return epochs(Gnn(), Network, "loss", plain)
+
+
 def tabnet_importance() -> Times:
     inputs, cases = sample(EDGES)
-    state, rows = Tabnet(epochs=TURNS).fit(inputs, cases, Runtime()), slice(TEST_SUBJECTS)
+    state, rows = Tabnet().fit(inputs, cases, Runtime()), slice(TEST_SUBJECTS)
     test = replace(inputs, **{k: getattr(inputs, k)[rows] for k in ("edges", "phenotypes", "age")})
     trial = Trial(Tabnet(), state, replace(test, graph=None), cases[rows], test.edges)
     shuffled = slice(0, SHUFFLED_EDGES), trial.by_column[:SHUFFLED_EDGES, ::-1]
     return in_turn(*(partial(kind(trial).singly, *shuffled) for kind in (Masks, Forward)))
+
+
+class _Product:
+    apply = staticmethod(torch.matmul)
 
 
 class _TorchAdam:
@@ -110,15 +128,14 @@ def _library_tabnet(network: TabNet, tensors: list[Tensor], cases: Tensor) -> Te
 
 
 ROWS: dict[str, Callable[[], Times]] = {
-    "symmetric": lambda: epochs(Gnn(), graph_conv.SymmetricProduct, "apply", torch.matmul),
+    "symmetric": lambda: epochs(Gnn(), graph_conv, "SymmetricProduct", _Product),
     "kept_columns": lambda: epochs(Gnn(), node_features, "SPARSE_SHARE", 0),
     "normalized_max": lambda: epochs(Gnn(), pooled, "normalized_max", _norm_then_max),
     "attention": lambda: epochs(Gat(), GraphAttention, "propagate", _library_attention),
     "adam": lambda: epochs(Gnn(), training, "FlatAdam", _TorchAdam),
     "tabnet": lambda: epochs(Tabnet(), TabNet, "loss", _library_tabnet),
     "tabnet_importance": tabnet_importance,
-    # Needs a C++ compiler. Its first turn is the time to compile.
-    "compile": lambda: epochs(Gnn(), Network, "loss", torch.compile(Network.loss)),
+    "compile": compiled,
 }
 
 

@@ -25,7 +25,7 @@ class NodeFeatures(nn.Module):
         self.regions, self.absent = len(places), absent
         unused = (places < 0) & ~np.eye(self.regions, dtype=bool)
         fullest = (~unused).sum(axis=1).max()
-        self.sparse = fullest <= SPARSE_SHARE * self.regions
+        self.sparse = bool(fullest <= SPARSE_SHARE * self.regions)
         # A shorter row is made up with absent pairs.
         columns = np.argsort(unused, axis=1, kind="stable")[:, : fullest + -fullest % SLOTS_AT_ONCE]
         self.rows = Rows(places, absent, diagonal=1.0, columns=columns if self.sparse else None)

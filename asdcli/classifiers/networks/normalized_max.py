@@ -10,7 +10,7 @@ def normalized_max(nodes: Tensor, norm: nn.Module) -> Tensor:
     """g = maxᵢ BatchNorm(hᵢ)."""
     if norm.training:
         return _InTraining.apply(nodes, norm.weight, norm.bias, norm)
-    return _max_pool(norm(nodes.flatten(0, 1)).view_as(nodes))[0].float()
+    return norm(nodes.flatten(0, 1)).view_as(nodes).amax(dim=1).float()
 
 
 class _InTraining(torch.autograd.Function):
@@ -26,7 +26,7 @@ class _InTraining(torch.autograd.Function):
         normalized, mean, inverse_sd = torch.native_batch_norm(
             nodes.flatten(0, 1), scale, shift, *running, True, norm.momentum, norm.eps
         )
-        picks = _max_pool(normalized.view_as(nodes))[1][:, None]
+        picks = _largest(normalized.view_as(nodes))[:, None]
         picked = (nodes.gather(1, picks)[:, 0] - mean) * inverse_sd
         context.save_for_backward(nodes, picks, picked, mean, inverse_sd, scale)
         return torch.addcmul(shift, picked, scale)
@@ -43,8 +43,8 @@ class _InTraining(torch.autograd.Function):
         return output, on_scale, on_shift, None
 
 
-def _max_pool(nodes: Tensor) -> tuple[Tensor, Tensor]:
-    # As a channels-last image this takes torch's vectorized kernel, which `max(dim=1)` lacks.
+def _largest(nodes: Tensor) -> Tensor:
+    # As a channels-last image this takes torch's vectorized kernel, which `argmax` lacks.
     image = nodes[:, None].permute(0, 3, 1, 2)
-    values, picks = nn.functional.max_pool2d(image, (1, nodes.shape[1]), return_indices=True)
-    return values.flatten(1), picks.flatten(1)
+    _, picks = nn.functional.max_pool2d(image, (1, nodes.shape[1]), return_indices=True)
+    return picks.flatten(1)
