@@ -12,6 +12,8 @@ from asdcli.cohort.scans import Scan
 from asdcli.connectivity.views import Kind, View, edges
 from asdcli.errors import InputError
 from asdcli.estimators.frames import edge_names, phenotypes_of
+from asdcli.inputs.matrices import correlations, is_symmetric
+from asdcli.inputs.volumes import uncensored
 from asdcli.params import unknown
 
 # For each value of `band_pass`: its views' prefixes, and whether each is filtered.
@@ -75,7 +77,8 @@ class Connectivity(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : list of arrays of shape (time points, regions), or DataFrame
-            A data frame has those in a `series` column, and phenotypes in any others.
+            A data frame has those in a `series` column, and phenotypes in any others. A row of
+            zeros or NaN is a censored volume. A correlation matrix may stand in for a series.
 
         Returns
         -------
@@ -148,7 +151,7 @@ def _scan(series: Any) -> Scan:
     values = np.asarray(series, np.float64)
     if values.ndim != 2 or min(values.shape) < 2:
         raise InputError(f"expected time points by regions, not an array of shape {values.shape}")
-    if not (np.isfinite(values).all(axis=0) | np.isnan(values).all(axis=0)).all():
-        raise InputError("a series has gaps or infinities; only whole regions may be NaN")
-    varies = np.ptp(values, axis=0) > 0
-    return Scan(np.where(varies, values - values.mean(axis=0), 0).astype(np.float32))
+    if is_symmetric(values):
+        return Scan(correlations(values).astype(np.float32), is_matrix=True)
+    values, volumes = uncensored(values)
+    return Scan(values.astype(np.float32), volumes=volumes)

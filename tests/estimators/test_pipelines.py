@@ -136,6 +136,14 @@ def test_both_views_are_given_and_each_has_its_own_components():
     assert list(reduced) == ["raw__pca0", "band__pca0"]
 
 
+def test_censored_volumes_are_no_data_and_a_matrix_is_no_series():
+    raw = SERIES[0] + 100
+    zeros, gaps = (np.where(np.arange(90)[:, None] % 7, raw, blank) for blank in (0, np.nan))
+    matrix = np.corrcoef(raw[np.arange(90) % 7 > 0].T)
+    found = Connectivity("pearson").transform([zeros, gaps, matrix])
+    np.testing.assert_allclose(found, [matrix[np.triu_indices(12, 1)]] * 3, atol=1e-5)
+
+
 def test_misuse_is_named():
     gappy = Connectivity().transform([scan * (np.arange(12) != n) for n, scan in enumerate(SERIES)])
     assert np.isnan(gappy).sum() == 12 * 11
