@@ -144,7 +144,7 @@ def test_a_file_cut_inside_its_last_number_is_refused(style):
 
 @pytest.mark.parametrize("missing", ["", "n/a"])
 def test_censored_volumes_keep_their_place_in_time(missing):
-    table = pd.DataFrame(SERIES[:, :5], columns=LABELS[:5])
+    table = pd.DataFrame(SERIES[:, :5].copy(), columns=LABELS[:5])
     table.iloc[[0, 1, 2, 3, 7, 8, 20] if missing else [7, 8, 20]] = np.nan
     table.to_csv("s.csv", index=False, na_rep=missing)
     np.testing.assert_allclose(read_grid(Path("s.csv")).values, table)
