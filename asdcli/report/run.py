@@ -32,6 +32,10 @@ class Run:
     @cached_property
     def usage(self) -> Usage:
         edges, groups = (self.per_model(layout.EXPLAIN, n) for n in ("edges.csv", "groups.csv"))
+        # Folds share most of their training subjects: Nadeau and Bengio's correction for that.
+        folds = self.folds["fold"].nunique()
+        for table in (edges, groups):
+            table["importance_se"] *= (1 + folds / max(folds - 1, 1)) ** 0.5
         return Usage.of(edges, groups, self.cohort.atlases)
 
     @cached_property

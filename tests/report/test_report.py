@@ -127,6 +127,9 @@ def test_the_most_important_region_comes_first_by_name_with_its_sign(reports, pa
     edges = pd.read_csv(reports / "importance.csv").groupby("model").first()
     assert sorted(edges.index) == ["linear_svm", "mlp", "rfe_gnn"]
     assert edges["name_a"].eq(name).all()
+    over_folds = pd.read_csv(reports.parents[1] / layout.EXPLAIN / "mlp/edges.csv")
+    first = over_folds.loc[over_folds["importance"].idxmax(), "importance_se"]
+    assert edges.loc["mlp", "importance_se"] == pytest.approx(1.5 * first, abs=1e-7)
 
 
 def test_a_model_has_one_colour_in_tables_and_figures(project, page):

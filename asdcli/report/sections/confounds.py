@@ -36,7 +36,10 @@ def _checks(run: Run) -> Iterator[Block]:
     data = pd.concat(checks.confound_checks(run.evidence, model, known) for model in run.contenders)
     if not run.has_sites:
         data = data[data["confound"] != "site"]
-        yield Note("The cohort has one site, so site cannot account for a score.")
+        yield Note(
+            "The cohort's table shows one site, so site cannot account for a score. If the scans "
+            "come from several sites or scanners, name them in a site column."
+        )
     own = data[data["model"] == run.best]
     verdicts, sentences = checks.verdicts(own), []
     for verdict, sentence in SENTENCES.items():

@@ -26,8 +26,8 @@ INTRODUCTION = (
     "names and networks are model-labelled, by overlap with other atlases."
 )
 BARS = (
-    "Lines reach one standard error over folds. A group's pattern is the mean over its edges, "
-    "weighted towards the strongest."
+    "Lines reach one standard error over folds, corrected for their overlap. A group's pattern is "
+    "the mean over its edges, weighted towards the strongest."
 )
 
 

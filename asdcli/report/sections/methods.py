@@ -192,6 +192,8 @@ def _software(run: Run) -> str:
     methods = [each for recipe in recipes for each in (*recipe.steps, recipe.classifier)]
     used = fingerprint.versions(*(type(method).__module__ for method in methods))
     used |= {name: version(name) for name in LIBRARIES}
+    if "neuroHarmonize" in used:  # which leaves ComBat itself to another library
+        used["neuroCombat"] = version("neuroCombat")
     named = [f"{name} {used[name]}" for name in sorted(set(used) - UNCITED, key=str.lower)]
     libraries = words.listing([f"Python {platform.python_version()}", *named])
     return f"We ran asdcli {version('asdcli')} with seed {run.params.seed}, on {libraries}."
