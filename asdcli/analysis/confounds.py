@@ -38,7 +38,7 @@ def further_confounds(cohort: Cohort) -> list[Confound]:
     """Each covariate that varies, and the minutes of data where the site doesn't settle them."""
     table = cohort.table
     columns = covariates(cohort)
-    if "minutes" in table and table.groupby("site")["minutes"].nunique().max() > 1:
+    if table.groupby("site")["minutes"].nunique().max() > 1:
         columns = {"minutes": "minutes"} | columns
     return [
         Confound(name, (column,), (f"matched_{name}",))

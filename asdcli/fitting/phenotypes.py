@@ -30,7 +30,7 @@ def check_phenotypes(recipes: dict[str, Recipe], cohort: Cohort, folds: Folds) -
                     "the scans. Take it out of the recipe's `phenotypes` and of "
                     "`harmonize.covariates`. It can stay in data.covariates, to be reported on"
                 )
-        if not recipe.features and not all(_have_values(recipe, cohort.table, folds)):
+        if not recipe.features and not all(have_values(recipe, cohort.table, folds)):
             raise InputError(
                 f"{name} has only {', '.join(recipe.phenotypes)}, and too few subjects have a value"
             )
@@ -63,7 +63,7 @@ def _share_of_cases(values: pd.Series, cases: Array) -> Array:
     return pd.Series(cases).groupby(levels).transform("mean").to_numpy()
 
 
-def _have_values(recipe: Recipe, table: pd.DataFrame, folds: Folds) -> Iterable[bool]:
+def have_values(recipe: Recipe, table: pd.DataFrame, folds: Folds) -> Iterable[bool]:
     for fold in [*folds.outer, folds.final]:
         for rows in (fold.train, *(train for train, _ in fold.inner_splits(recipe.inner))):
             state = fit_encoding(table.iloc[rows], recipe.phenotypes, recipe.impute)

@@ -46,11 +46,6 @@ class Run:
     def subjects(self) -> pd.DataFrame:
         """The cohort's table without its lockbox."""
         table = self.cohort.table
-        table = table.assign(
-            person=table.get("person", table["subject"]),
-            runs=table.get("runs", 1),
-            minutes=table.get("minutes", float("nan")),
-        )
         return table[table["subject"].isin(self.folds["subject"].unique())]
 
     @cached_property

@@ -8,11 +8,12 @@ import pandas as pd
 from asdcli._util import layout
 from asdcli._util.files import write_csv
 from asdcli._util.parallel import run_tasks
-from asdcli.analysis.confounds import USUAL, confounds
+from asdcli.analysis.confounds import USUAL, Confound, confounds
 from asdcli.analysis.site_effects import predict_sites, site_accuracy
 from asdcli.classifiers.logistic import Logistic
 from asdcli.cohort.folds import Fold
 from asdcli.fitting.crossval import predictions
+from asdcli.fitting.phenotypes import have_values
 from asdcli.fitting.project import Project
 from asdcli.fitting.steps import fit_steps
 from asdcli.model import recipes
@@ -46,13 +47,22 @@ def run(plan: Plan) -> None:
 def _baselines(project: Project) -> pd.DataFrame:
     table, folds, tables = project.cohort.table, project.folds.outer, []
     # A baseline with nothing to go on would only enlarge Holm's family. One stands for chance.
-    varying = [c for c in confounds(project.cohort) if table[[*c.columns]].nunique().max() > 1]
-    for confound in varying or USUAL[:1]:
-        name = confound.baseline
-        written = {"phenotypes": confound.columns, "classifier": Logistic().name}
-        job = project.job(recipes.parse(written, name))
-        tables.append(predictions(name, table, folds, [job.run(fold) for fold in folds]))
+    usable = [each for each in confounds(project.cohort) if _has_values(project, each)]
+    for confound in usable or USUAL[:1]:
+        job = project.job(_recipe(confound))
+        tables.append(predictions(confound.baseline, table, folds, [*map(job.run, folds)]))
     return pd.concat(tables)
+
+
+def _recipe(confound: Confound) -> Recipe:
+    written = {"phenotypes": confound.columns, "classifier": Logistic().name}
+    return recipes.parse(written, confound.baseline)
+
+
+def _has_values(project: Project, confound: Confound) -> bool:
+    table = project.cohort.table
+    varies = table[list(confound.columns)].nunique().max() > 1
+    return varies and all(have_values(_recipe(confound), table, project.folds))
 
 
 def _site_traces(project: Project, imaging: list[Recipe], fold: Fold) -> pd.DataFrame:

@@ -47,8 +47,7 @@ def _summary(
     """Each entry is a column of `dvc exp show`, so there are few."""
     aucs = evidence.scores("auc").loc[models, "value"]
     best = evidence.contenders(models)[0]
-    analysed = cohort.table[cohort.table["subject"].isin(folds["subject"].unique())]
-    persons = analysed.get("person", analysed["subject"])
+    persons = cohort.table.loc[cohort.table["subject"].isin(folds["subject"].unique()), "person"]
     return {
         "source": cohort.source,
         "subjects": len(persons),
