@@ -16,7 +16,6 @@ class Grid:
     rows: list[str] | None = None
     ends_blank: bool = False  # there is no header, and every line ends in a separator
     tr: float = np.nan  # seconds, where the file states it
-    parts: tuple["Grid", ...] = ()  # each atlas's columns, where the file says that it has several
 
     @property
     def transposed(self) -> "Grid":

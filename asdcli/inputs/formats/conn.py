@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from asdcli.inputs.formats.variables import Load
 NOT_A_REGION = re.compile(
     r"(Gr[ae]y Matter|White Matter|CSF( Matter)?|realignment|scrubbing)$|Q[AC]_|Effect of"
 )
+FILE_NAME = re.compile(r"^.*\.cluster0*(?=\d+$)|^[^.]*\.")
 SEEDS = "networks"  # CONN adds these 32 to every project, and they are no atlas
 
 
@@ -28,46 +28,40 @@ def scan(matrices: Mapping[str, bool], load: Load) -> Grid:
     if "Z" in matrices:
         return _matrix(load("Z"), names, load("names2"))
     cells = load("data")
-    atlases = _atlases([n if c.shape[1] == 1 else "" for n, c in zip(names, cells, strict=True)])
-    places = [place for atlas in atlases for place in atlas]
-    series = as_table(np.hstack([cells[place] for place in places]))
+    labels = _regions([n if c.shape[1] == 1 else "" for n, c in zip(names, cells, strict=True)])
+    series = as_table(np.hstack([cells[place] for place in labels]))
     series[~_is_wanted(matrices, load, len(series))] = np.nan
     if "data_sessions" in matrices:
         _standardize_each(series, np.ravel(load("data_sessions")))
-    by_place = dict(zip(places, series.T, strict=True))
-    return _joined(
-        [Grid(np.column_stack([by_place[p] for p in a]), list(a.values())) for a in atlases],
-        Grid(series, [names[place] for place in places]),
-    )
+    return Grid(series, list(labels.values()))
 
 
 def _matrix(fisher_z: Array, sources: list[str], targets: list[str]) -> Grid:
-    square = np.tanh(as_table(fisher_z))[:, [targets.index(name) for name in sources]]
+    labels = _regions(sources)
+    places = np.ix_(list(labels), [targets.index(sources[place]) for place in labels])
+    square = np.tanh(as_table(fisher_z)[places])
     np.fill_diagonal(square, 1)
-    atlases = _atlases(sources)
-    return _joined(
-        [Grid(square[list(a)][:, list(a)], list(a.values())) for a in atlases],
-        Grid(square, sources),
-    )
+    return Grid(square, list(labels.values()))
 
 
-def _joined(parts: list[Grid], whole: Grid) -> Grid:
-    return parts[0] if len(parts) == 1 else replace(whole, parts=tuple(parts))
+def _regions(names: list[str]) -> dict[int, str]:
+    """The regions' labels by their place. CONN names one `FILE.LABEL` or `FILE.cluster007`.
 
-
-def _atlases(names: list[str]) -> list[dict[int, str]]:
-    """Each atlas's labels by their place. CONN names a region `FILE.LABEL` or `FILE.cluster007`."""
-    by_file: dict[str, dict[int, str]] = defaultdict(dict)
+    The file's name stays only where it has to tell several atlases apart.
+    """
+    by_file: dict[str, list[int]] = defaultdict(list)
     for place, name in enumerate(names):
         if name and not NOT_A_REGION.match(name):
-            file, label = name.split(".", 1) if "." in name else ("", name)
-            by_file[file][place] = re.sub(r"^(.*\.)?cluster0*(?=\d+$)", "", label)
+            by_file[name.partition(".")[0] if "." in name else ""].append(place)
     for minor in ("", SEEDS):  # single seeds and covariates have no file in their names
         if len(by_file) > 1:
             by_file.pop(minor, None)
     if not by_file:
         raise InputError("it is a CONN file with no regions, only tissues and covariates")
-    return list(by_file.values())
+    labels = {place: names[place] for places in by_file.values() for place in places}
+    if len(by_file) > 1:
+        return labels
+    return {place: FILE_NAME.sub("", label) for place, label in labels.items()}
 
 
 def _is_wanted(matrices: Mapping[str, bool], load: Load, volumes: int) -> Array:

@@ -10,9 +10,11 @@ import pytest
 from nibabel import cifti2
 from scipy.io import savemat
 
+from asdcli.atlases.catalogue import built_in
 from asdcli.errors import InputError
 from asdcli.inputs.formats import grid
 from asdcli.inputs.formats.grid import read_grid
+from asdcli.inputs.series import read_scan
 from tests.inputs.cohorts import signals
 
 SERIES = signals(0, 12, 30)
@@ -175,12 +177,19 @@ def test_conn_keeps_the_resting_volumes_and_weighs_sessions_by_length(save):
     )
 
 
-def test_conn_with_two_atlases_gives_each():
-    names = [f"atlas.R{n} r (A. b)" for n in range(5)] + [f"own.cluster00{n}" for n in range(1, 8)]
-    savemat("s.mat", {"data": cell(*SERIES.T[:, :, None]), "names": cell(*names)})
-    first, second = read_grid(Path("s.mat")).parts
-    assert first.columns[0] == "R0 r (A. b)" and second.columns == list("1234567")
-    np.testing.assert_equal(second.values, SERIES[:, 5:])
+@pytest.mark.parametrize("wanted", [["conn"], ["conn", "cc200"]])
+def test_conns_atlases_are_found_among_its_entries(wanted):
+    names = {
+        "conn": [f"atlas.{name}" for name in built_in("conn").regions["name"]],
+        "cc200": [f"cc200.cluster{number:03}" for number in range(1, 201)],
+    }
+    series = {atlas: signals(0, len(names[atlas])) for atlas in wanted}
+    data = cell(np.ones((60, 1)), *np.hstack(list(series.values())).T[:, :, None])
+    titles = cell("networks.Visual.Medial (2,-79,12)", *(n for a in wanted for n in names[a]))
+    savemat("s.mat", {"data": data, "names": titles})
+    for atlas, expected in series.items():
+        found = read_scan(Path("s.mat"), built_in(atlas))
+        np.testing.assert_allclose(found.values, expected, atol=1e-4)
 
 
 def test_matrices_of_cifti_and_conn():
