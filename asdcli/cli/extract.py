@@ -15,14 +15,16 @@ def extract(
     ),
     atlas: Annotated[
         list[str] | None,
-        typer.Option(help="cc200, ho or NAME=IMAGE; may be repeated.", show_default="cc200, ho"),
+        typer.Option(
+            help="A catalogue atlas, or NAME=IMAGE; may be repeated.", show_default="cc200, ho"
+        ),
     ] = None,
     confounds: Annotated[
         Path | None, typer.Option(help="Table to regress out of a single image.")
     ] = None,
     censor: Annotated[
         float | None,
-        typer.Option(min=0, help="Drop volumes whose framewise displacement is above this, in mm."),
+        typer.Option(min=0, help="Censor volumes that move more than this many mm."),
     ] = None,
     task: Annotated[str | None, typer.Option(help="BIDS task.", show_default="rest")] = None,
     tr: Annotated[
@@ -34,15 +36,17 @@ def extract(
     """Turn preprocessed images into region series."""
     from asdcli.atlases.catalogue import BUILT_IN
     from asdcli.cohort.schema import listed
-    from asdcli.inputs.extract.images import load_atlas
+    from asdcli.inputs.extract.atlases import load_atlas
     from asdcli.inputs.extract.runs import find_runs
     from asdcli.inputs.extract.signals import Job, extract_all
 
-    runs = find_runs(images, task, confounds)
-    job = Job([load_atlas(choice) for choice in atlas or BUILT_IN], output, censor, tr)
+    runs, other_tasks = find_runs(images, task, confounds)
+    job = Job([load_atlas(choice) for choice in atlas or BUILT_IN], output, censor, tr, task)
     faults = extract_all(runs, job, workers)
     print(f"Extracted {len(runs) - len(faults)} of {len(runs)} runs to {output}")
-    if bare := sum(run.confounds is None for run in runs):
+    for other, count in other_tasks.items():
+        print(f"Passed over {count} of task {other}; --task {other} extracts them")
+    if bare := sum(run.confounds is None and run not in faults for run in runs):
         print(f"{bare} had no confounds table: only trends were removed, and motion is unknown")
     if faults:
-        raise InputError(f"these could not be extracted:{listed(faults)}")
+        raise InputError(f"these could not be extracted:{listed(list(faults.values()))}")

@@ -28,25 +28,23 @@ def nuisance(path: Path | None, volumes: int, censor: float | None) -> Nuisance:
     time = np.linspace(-1, 1, volumes)
     regressors, description = [time, time**2], "linear and quadratic trends"
     columns = _read(path, volumes) if path else {}
+    is_fmripreps = path is not None and _is_fmripreps(path, set(columns))
     displacement = columns.pop(DISPLACEMENT, None)
     is_kept = np.ones(volumes, bool)
-    if set(MOTION) <= set(columns):  # fMRIPrep's table, with hundreds of columns to choose from
+    for name in [name for name in columns if name.startswith("non_steady_state")]:
+        is_kept &= columns.pop(name) == 0
+    if is_fmripreps:
         for name in MOTION:
             change = np.diff(columns[name], prepend=columns[name][0])
             regressors += [columns[name], change, columns[name] ** 2, change**2]
         tissue = [name for name in TISSUE if name in columns]
         regressors += [columns[name] for name in tissue]
         description = ", ".join([description, "24 motion terms", *tissue])
-        for name, flags in columns.items():
-            if name.startswith("non_steady_state"):
-                is_kept &= flags == 0
     elif columns:
         regressors += columns.values()
         description += f", {len(columns)} given confounds"
     design = np.column_stack(regressors)
-    design[0] = np.where(
-        np.isnan(design[0]), design[1], design[0]
-    )  # a derivative has no first value
+    design[0] = np.where(np.isnan(design[0]), design[1], design[0])  # derivatives start with n/a
     if not np.isfinite(design).all():
         raise InputError(f"{path} has missing or infinite values in a confound that is used")
     if censor is not None:
@@ -61,6 +59,17 @@ def nuisance(path: Path | None, volumes: int, censor: float | None) -> Nuisance:
     known = [] if displacement is None else displacement[np.isfinite(displacement)]
     motion = float(np.mean(known)) if len(known) else None
     return Nuisance(design, description, np.flatnonzero(is_kept), motion)
+
+
+def _is_fmripreps(path: Path, names: set[str]) -> bool:
+    """Whether a table is fMRIPrep's whole one, to choose from, or somebody's choice already."""
+    if not names >= set(MOTION):
+        return False
+    has_usual = names >= {*TISSUE, "global_signal", DISPLACEMENT}
+    if "desc-confounds" not in path.name:
+        return has_usual and names >= {"dvars", "std_dvars"}
+    others = names - {*MOTION, *TISSUE, DISPLACEMENT}
+    return has_usual or all(name.startswith("non_steady_state") for name in others)
 
 
 def _read(path: Path, volumes: int) -> dict[str, Array]:

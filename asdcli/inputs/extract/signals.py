@@ -1,5 +1,6 @@
-"""Averaging each region's voxels with nilearn's masker, cleaning the result, and saving it."""
+"""From a run's image to its cleaned series on disk."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,24 +9,27 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pandas as pd
-from nilearn.image import resample_to_img
-from nilearn.maskers import NiftiLabelsMasker
 from nilearn.signal import clean
 
 from asdcli._util.files import replacing, write_json
 from asdcli._util.parallel import LOCAL, run_tasks
 from asdcli.arrays import Array
-from asdcli.cohort.schema import RANGES
 from asdcli.errors import InputError
-from asdcli.inputs.extract.confounds import nuisance
-from asdcli.inputs.extract.images import AtlasImage, bytes_needed, load_image
-from asdcli.inputs.extract.runs import Run, check_space, stem
+from asdcli.inputs.extract import space
+from asdcli.inputs.extract.atlases import AtlasImage
+from asdcli.inputs.extract.confounds import Nuisance, nuisance
+from asdcli.inputs.extract.images import on_grid, one_volume, opened
+from asdcli.inputs.extract.means import region_means
+from asdcli.inputs.extract.runs import PREPROCESSED, Run, other_task, sidecar
 from asdcli.inputs.folders import read_sidecar
+from asdcli.inputs.formats.base import is_tr
 from asdcli.inputs.formats.text import naming
 
 LEAST_COVERED = 0.25  # of an atlas's regions; with fewer, the image is in another space
-COPIES_IN_MEMORY = 4
+WORKER_BYTES = 2**29
 SECONDS = {"sec": 1, "msec": 1e-3, "usec": 1e-6}
+OUR_KEYS = {"NumberOfVolumesKept", "ConfoundsRemoved", "Source"}  # mark a sidecar as asdcli's
+DIGEST = "SeriesSHA256"
 
 
 @dataclass(frozen=True)
@@ -34,21 +38,27 @@ class Job:
     output: Path
     censor: float | None  # mm of framewise displacement
     tr: float | None
+    task: str | None
 
 
-def extract_all(runs: Sequence[Run], job: Job, workers: int | None) -> list[str]:
+def extract_all(runs: Sequence[Run], job: Job, workers: int | None) -> dict[Run, str]:
     """Write every run's series, and return the faults of those that failed."""
-    largest = max(bytes_needed(run.image) for run in runs)
+    attempt = partial(_attempt, job, any(run.confounds for run in runs))
     compute = LOCAL.model_copy(update={"workers": workers})
-    faults = run_tasks(
-        partial(_attempt, job), runs, "Extracting", compute, task_bytes=COPIES_IN_MEMORY * largest
-    )
-    return list(filter(None, faults))
+    faults = run_tasks(attempt, runs, "Extracting", compute, task_bytes=WORKER_BYTES)
+    return {run: fault for run, fault in zip(runs, faults, strict=True) if fault}
 
 
-def _attempt(job: Job, run: Run) -> str | None:
+def _attempt(job: Job, others_have_confounds: bool, run: Run) -> str | None:
     try:
         with naming(run.image):
+            space.check_name(run.image)
+            if task := other_task(run.image, job.task):
+                raise InputError(
+                    f"its task is {task}, not {job.task or 'rest'}; --task {task} extracts it"
+                )
+            if others_have_confounds and not run.confounds and PREPROCESSED in run.image.name:
+                raise InputError("its confounds table is missing, and the other runs have theirs")
             _extract(job, run)
     except InputError as error:
         return str(error)
@@ -56,71 +66,94 @@ def _attempt(job: Job, run: Run) -> str | None:
 
 
 def _extract(job: Job, run: Run) -> None:
-    check_space(run.image)
-    image = load_image(run.image, 4)
+    targets = [job.output / f"{run.name}_atlas-{a.name}_timeseries.tsv" for a in job.atlases]
+    for target in targets:
+        _check_is_ours(target)
+    image = opened(run.image, 4)
     noise = nuisance(run.confounds, image.shape[3], job.censor)
-    inside = np.ptp(np.asanyarray(image.dataobj), axis=3) > 0
-    if run.mask:
-        with naming(run.mask):
-            inside &= _on_grid(load_image(run.mask, 3), image) > 0
     about = {
-        "RepetitionTime": job.tr or _repetition_time(run.image, image),
+        "RepetitionTime": _repetition_time(run.image, image, job.tr),
         "MeanFramewiseDisplacement": noise.motion,
         "NumberOfVolumes": image.shape[3],
         "NumberOfVolumesKept": len(noise.kept),
         "ConfoundsRemoved": noise.description,
         "Source": run.image.name,
     }
-    means = [_region_means(image, inside, atlas) for atlas in job.atlases]
-    for atlas, series in zip(job.atlases, means, strict=True):
-        kept = series.to_numpy(float)[noise.kept]
-        cleaned = clean(
-            kept - kept.mean(axis=0),
-            confounds=noise.regressors[noise.kept],
-            detrend=False,
-            standardize=None,
-            filter=False,
-        )
-        table = pd.DataFrame(cleaned, columns=series.columns).reindex(columns=atlas.labels)
-        target = job.output / f"{run.name}_atlas-{atlas.name}_timeseries.tsv"
-        write_json(target.with_suffix(".json"), about)
+    for atlas, means, target in zip(job.atlases, _means(job, run, image), targets, strict=True):
+        table = pd.DataFrame(_cleaned(means, noise), columns=atlas.header)
+        content = table.to_csv(sep="\t", index=False, na_rep="n/a", float_format="%.7g").encode()
+        target.unlink(missing_ok=True)  # so that an interruption leaves none under a new digest
+        write_json(target.with_suffix(".json"), about | {DIGEST: _digest(content)})
         with replacing(target) as partial_file:
-            table.to_csv(partial_file, sep="\t", index=False, na_rep="n/a", float_format="%.7g")
+            partial_file.write_bytes(content)
 
 
-def _on_grid(labels: nibabel.Nifti1Image, image: nibabel.Nifti1Image) -> Array:
-    try:
-        resampled = resample_to_img(
-            labels, image, interpolation="nearest", force_resample=True, copy_header=True
-        )
-    except ValueError:  # nilearn's BoundingBoxError, where the two don't overlap
-        return np.zeros(image.shape[:3], np.int32)
-    return np.asanyarray(resampled.dataobj).astype(np.int32)
-
-
-def _region_means(image: nibabel.Nifti1Image, inside: Array, atlas: AtlasImage) -> pd.DataFrame:
-    """A column for each label that has a voxel with signal."""
-    labels = _on_grid(atlas.image, image) * inside
-    present = np.setdiff1d(labels, [0])
-    if len(present) < LEAST_COVERED * len(atlas.labels):
-        raise InputError(
-            f"it has signal in {len(present)} of {atlas.name}'s {len(atlas.labels)} regions; is it "
-            "in MNI space?"
-        )
-    masker = NiftiLabelsMasker(
-        nibabel.Nifti1Image(labels, image.affine),
-        resampling_target=None,
-        reports=False,
-        standardize=None,
+def _means(job: Job, run: Run, image: nibabel.Nifti1Image) -> list[Array]:
+    labels = [on_grid(atlas.image, image) for atlas in job.atlases]
+    volume, inside = one_volume(run.image, image), np.True_
+    if run.mask:
+        with naming(run.mask):
+            mask = opened(run.mask, 3)
+            is_brain = (one_volume(run.mask, mask) > 0).astype(np.uint8)
+        inside = on_grid(nibabel.Nifti1Image(is_brain, mask.affine), image) > 0
+    masked = [(own * inside, atlas.labels) for own, atlas in zip(labels, job.atlases, strict=True)]
+    means = region_means(run.image, image, masked)
+    for atlas, own in zip(job.atlases, means, strict=True):
+        if (present := np.isfinite(own[0]).sum()) < LEAST_COVERED * len(atlas.labels):
+            raise InputError(
+                f"it has signal in {present} of {atlas.name}'s {len(atlas.labels)} regions; is it "
+                "in MNI space?"
+            )
+    largest = int(np.argmax([np.count_nonzero(own) for own in labels]))
+    space.check_place(
+        run.image, image, volume * inside, job.atlases[largest].image, labels[largest]
     )
-    return pd.DataFrame(masker.fit_transform(image), columns=present)
+    return means
 
 
-def _repetition_time(path: Path, image: nibabel.Nifti1Image) -> float | None:
-    seconds = read_sidecar(path.with_name(f"{stem(path)}.json")).get("RepetitionTime")
-    if not isinstance(seconds, int | float):
-        # Many tools leave a step of 1 with no unit, which says nothing.
-        unit = SECONDS.get(image.header.get_xyzt_units()[1], 0)
-        seconds = round(float(image.header.get_zooms()[3]) * unit, 6)
-    low, high, _ = RANGES["tr"]
-    return seconds if low <= seconds <= high else None
+def _cleaned(means: Array, noise: Nuisance) -> Array:
+    """Censored volumes stay, as NaN, so that filters see the true time axis."""
+    usable = np.ix_(noise.kept, np.isfinite(means[0]))
+    cleaned = np.full(means.shape, np.nan)
+    cleaned[usable] = clean(
+        means[usable] - means[usable].mean(axis=0),
+        confounds=noise.regressors[noise.kept],
+        detrend=False,
+        standardize=None,
+        filter=False,
+    )
+    return cleaned
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _check_is_ours(series: Path) -> None:
+    """Only an earlier extraction's files may be replaced, and only if nobody has edited them."""
+    about = series.with_suffix(".json")
+    stated = read_sidecar(about)
+    is_ours = stated.keys() >= OUR_KEYS
+    if is_ours and DIGEST in stated and series.is_file():
+        is_ours = stated[DIGEST] == _digest(series.read_bytes())
+    for path in (series, about):
+        if path.exists() and not is_ours:
+            raise InputError(
+                f"{path} is not as asdcli wrote it, and is left alone; move it, or choose another "
+                "--output"
+            )
+
+
+def _repetition_time(path: Path, image: nibabel.Nifti1Image, given: float | None) -> float | None:
+    stated = sidecar(path).get("RepetitionTime")
+    if isinstance(stated, int | float) and is_tr(stated):
+        if given is not None and not np.isclose(given, stated, rtol=0.005):
+            raise InputError(
+                f"its sidecar gives a repetition time of {stated:g} s, and --tr gives {given:g}; "
+                "leave --tr out, or mend the sidecar"
+            )
+        return stated
+    # Many tools leave a step of 1 with no unit, which says nothing.
+    unit = SECONDS.get(image.header.get_xyzt_units()[1], 0)
+    seconds = round(float(image.header.get_zooms()[3]) * unit, 6)
+    return given or (seconds if is_tr(seconds) else None)
