@@ -54,7 +54,7 @@ def words_of(column: str) -> dict[str, str]:
 def diagnosis_words(classes: Classes) -> dict[str, str]:
     """A class also goes by its synonyms, as TD does for control, unless the other is one too."""
     keys = {CASE: column_key(classes.case), CONTROL: column_key(classes.control)}
-    words = {}
+    words: dict[str, str] = {}
     for synonyms in map(str.split, WORDS["diagnosis"].values()):
         sides = [side for side, key in keys.items() if key in synonyms]
         if len(sides) == 1 and keys[sides[0]] not in ("asperger", "aspergers", "pddnos"):

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -91,11 +90,11 @@ class Finder:
     def _listed(self, folder: str) -> dict[str, list[str]]:
         """Possible companions, by the first part of their names."""
         if folder not in self.folders:
-            self.folders[folder] = listed = defaultdict(list)
+            listed = self.folders[folder] = {}
             with suppress(OSError):  # reading the scan will say what is wrong
                 names = [entry.name for entry in os.scandir(folder)]  # far quicker than paths
                 for name in sorted(name for name in names if name.endswith((".json", *ENDINGS))):
-                    listed[name.partition("_")[0]].append(name)
+                    listed.setdefault(name.partition("_")[0], []).append(name)
         return self.folders[folder]
 
 

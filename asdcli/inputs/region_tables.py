@@ -18,7 +18,7 @@ from asdcli.inputs.labels import plain_label, plain_labels
 
 IMAGE = re.compile(r"\.(?:nii|nii\.gz|mgz|img)$", re.IGNORECASE)
 SAME_PLACE = 6  # millimetres between centres, which templates and resolutions can account for
-BIDS_COLUMNS = (("label", "index"), ("yeo7", "network"), ("yeo7", "network_label"))
+BIDS_COLUMNS = (("label", "index"), ("yeo7", "network"), ("yeo7", "networklabel"))
 NUMERIC = ("x", "y", "z", "voxels")
 SIDES = {"l": "left", "lh": "left", "r": "right", "rh": "right"}
 
@@ -73,7 +73,7 @@ def read_regions(name: str, path: Path) -> Atlas:
 
 def _region_cells(path: Path) -> pd.DataFrame:
     with naming(path):
-        wanted = ["label", "index", "name", "network", "network_label", *REGION_DEFAULTS]
+        wanted = ["label", "index", "name", "network", "networklabel", *REGION_DEFAULTS]
         cells = read_sheet(path, ["label", "index"], wanted)
         if "index" in cells and "label" in cells and not cells["label"].str.isdigit().all():
             cells = cells.drop(columns="name", errors="ignore").rename(columns={"label": "name"})

@@ -160,10 +160,11 @@ def _in_folder(folder: Path, atlases: Sequence[str], data: Data) -> list[Subject
 
 def _subject(name: str, choice: Choice, finder: Finder, where: str = "", **more: Any) -> Subject:
     reason, detail = choice.left_out or ("", choice.fault)
+    more = {"person": person_in(name), "group": person_in(name)} | more
     return Subject(
         name,
         choice.runs(finder),
-        **{"person": person_in(name), "group": person_in(name)} | more,
+        **more,
         faults=[where + detail] * bool(detail),
         left_out="" if reason == NO_SCAN else reason,
         notes=["its runs of other tasks were passed over"] * bool(choice.other_tasks),
@@ -185,8 +186,8 @@ def _rows(listing: Listing, data: Data) -> list[Subject]:
         about = {"person": row["person"], "group": row["group"], "phenotypes": known}
         subject = _subject(row["subject"], choice, finder, f"row {row['row']}: ", **about)
         if pd.notna(other := row["other_group"]):
-            fault = f"its group is {other}, and not {data.classes.case} or {data.classes.control}"
-            subject = replace(subject, left_out="other group", faults=[fault])
+            why = f"its group is {other}, and not {data.classes.case} or {data.classes.control}"
+            subject = replace(subject, left_out="other group", faults=[why])
         subjects.append(subject)
     for fault in faults:
         if fault.column == "subject":

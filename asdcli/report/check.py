@@ -81,7 +81,9 @@ def check_folder(folder: Path, picks: Mapping[str, Any] | None = None) -> Findin
     project = params.load(layout.PARAMS) if layout.PARAMS.exists() else None
     own = {"source": "folder", "second": params.Second(), **(picks or {})}
     data = (project.data if project else params.Data()).model_copy(update=own)
-    findings = Findings(next_step=_next_step(folder, project and project.data, picks or {}))
+    findings = Findings(
+        next_step=_next_step(folder, project.data if project else None, picks or {})
+    )
     try:
         roster = folder_source.roster(folder, data, str(folder))
         intake = take_in({"first": roster}, None, LOCAL)

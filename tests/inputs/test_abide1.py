@@ -114,4 +114,4 @@ def test_counts_equal_the_published_table(shared, monkeypatch):
         cells = [(site, d, sex) for d in ("case", "control") for sex in ("male", "female")]
         assert [counts.get(cell, 0) for cell in cells] == list(map(int, printed))
     checked = SETTINGS.model_copy(update={"quality_checked": True})
-    assert len(abide1.roster(checked, ["cc200"]).table) == 871
+    assert len(abide1.roster(Data(atlases={"cc200": None}, abide1=checked)).table) == 871

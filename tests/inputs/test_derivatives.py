@@ -143,7 +143,7 @@ def test_check_says_what_it_understood_in_a_few_lines(home):
     text = str(check_folder(xcpd(home, (1, 2))))
     lines = {" ".join(line.split()) for line in text.splitlines()}
     assert {"Pipeline: XCP-D", "People: 4", "Sessions: 8", "Runs: 16", "TR: 2 s"} <= lines
-    for path in home.rglob("*run-1*timeseries.tsv"):
+    for path in home.rglob("*run-2*timeseries.tsv"):
         path.write_text("")
     (error,) = check_folder(home).errors
     assert "the file is empty. Likewise for sub-01, sub-02, sub-03" in error

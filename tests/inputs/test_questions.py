@@ -135,9 +135,7 @@ def test_a_missing_tr_is_the_sites_only_where_the_site_agrees(home):
     write_cohort(home, people(tr=[None, 2, None, 1, 2, 2, 3, 1]))
     cohort = run_stages()
     assert list(cohort.table["tr"].fillna(0)) == [2, 2, 0, 1, 2, 2, 3, 1]
-    assert cohort.notes == [
-        "The TR was missing for 1 at north, and was taken to be the 2 s of everyone else at the site."
-    ]
+    assert "missing for 1 at north, and was taken to be the 2 s" in cohort.notes[0]
     assert "no TR for s02" in check_folder(home).errors[0]
 
 

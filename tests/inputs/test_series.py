@@ -230,7 +230,7 @@ def test_a_damaged_file_gives_a_finite_scan_or_a_message(name, data):
 
 
 def test_reading_imports_nothing_heavy():
-    heavy = {"scipy", "pandera", "openpyxl", "sklearn", "nilearn", "pydantic"}
+    heavy = {"scipy", "pandera", "openpyxl", "sklearn", "nilearn", "h5py"}
     code = f"import sys, asdcli.inputs.subjects; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from asdcli.atlases.atlas import Atlas
+from asdcli.atlases.catalogue import BUILT_IN
 from asdcli.atlases.spellings import catalogue_name
 from asdcli.cohort.schema import some
 from asdcli.errors import InputError
@@ -16,7 +17,7 @@ from asdcli.inputs.companions import Finder, Run
 from asdcli.inputs.listing import NO_SCAN, Choice, Listing, list_table
 from asdcli.inputs.names import ANY_ATLAS, NOT_PEARSON, ScanFile
 from asdcli.inputs.phenotypes import require_columns
-from asdcli.inputs.region_tables import named_atlases
+from asdcli.inputs.region_tables import named_atlas
 from asdcli.inputs.roster import Roster, exclusions
 from asdcli.inputs.series import identify
 from asdcli.inputs.subjects import is_table
@@ -39,13 +40,17 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
     runs, faults, left_out = _runs(listing, folder)
     if not runs and not faults:
         raise InputError(_nothing_found(folder, path, listing, found, list(settings), left_out))
-    atlases = named_atlases(settings)
+    # A lab's `aal` may be 90 of its regions, so the files decide whether it is the catalogue's.
+    atlases = {
+        name: named_atlas(name, file) if file or name in BUILT_IN else None
+        for name, file in settings.items()
+    }
     if unnamed := runs.pop(ANY_ATLAS, None):
         for name, atlas in _identified(list(unnamed.values()), atlases).items():
             atlases.setdefault(name, atlas)
             runs[name] = unnamed | runs.get(name, {})
-    for atlas in runs:
-        selection.require_one_denoising(f for c in choices for f in c.files.get(atlas, []))
+    for name in runs:
+        selection.require_one_denoising(f for c in choices for f in c.files.get(name, []))
 
     reasons = pd.DataFrame(list(left_out.values()), list(left_out), ["reason", "detail"])
     strays = pd.DataFrame(
@@ -128,8 +133,10 @@ def _identified(runs: list[list[Run]], atlases: dict[str, Atlas | None]) -> dict
     if len(atlases) == 1:
         return dict(atlases)
     paths = [own[0].path for own in runs[:: len(runs) // DETECTION_FILES + 1]]
+    named = (atlas or named_atlas(name) for name, atlas in atlases.items())
+    candidates = [atlas for atlas in named if atlas]
     try:
-        return {a.name: a for a in identify(paths, [atlas for atlas in atlases.values() if atlas])}
+        return {a.name: a for a in identify(paths, candidates)}
     except InputError:
         without_table = [name for name, atlas in atlases.items() if atlas is None]
         if len(without_table) != 1:
