@@ -11,6 +11,7 @@ _HOMES = {
     "Connectivity": "estimators",
     "StepTransformer": "estimators",
     "Classifier": "estimators",
+    "load_cohort": "estimators.cohort",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)
@@ -20,3 +21,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

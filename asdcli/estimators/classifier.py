@@ -1,4 +1,4 @@
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -11,8 +11,7 @@ from asdcli.classifiers import base
 from asdcli.errors import InputError
 from asdcli.estimators.base import MethodEstimator
 from asdcli.estimators.frames import Rows
-from asdcli.model.phenotypes import Phenotype, encode, fit_encoding
-from asdcli.params import unknown
+from asdcli.model.phenotypes import RESERVED, encode, fit_encoding
 
 
 class Classifier(ClassifierMixin, MethodEstimator):
@@ -27,7 +26,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
         The classifier's settings, such as ``{"alpha": 3}``. Each is also a parameter for
         ``set_params`` and ``GridSearchCV``.
     phenotypes : tuple of str, default=()
-        Those that it gets beside the edges, such as ``("sex", "age")``. It gets no others.
+        The columns that it gets beside the edges, such as ``("sex", "age")``. It gets no others.
     seed : int, default=0
         For classifiers that draw random numbers.
 
@@ -52,7 +51,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
         self,
         name: str = "ridge",
         settings: dict[str, Any] | None = None,
-        phenotypes: tuple[Phenotype, ...] = (),
+        phenotypes: tuple[str, ...] = (),
         seed: int = 0,
     ) -> None:
         self.name = name
@@ -77,8 +76,8 @@ class Classifier(ClassifierMixin, MethodEstimator):
         classifier: base.Classifier = self._method()
         if classifier.needs_regions:
             raise InputError(f"{self.name} needs each subject's graph: run it as a recipe")
-        for name in set(self._phenotypes) - set(known := list(get_args(Phenotype))):
-            raise InputError(unknown("phenotype", name, known))
+        for name in RESERVED.intersection(self._phenotypes):
+            raise InputError(f"`{name}` can't be a phenotype: it would give the diagnosis away")
         edges, rows = self._read(X, self._phenotypes, fitting=True)
         y = column_or_1d(y, warn=True)
         check_consistent_length(edges, y)
@@ -88,6 +87,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
                 f"Only binary classification is supported, and y has {len(classes)} class(es)"
             )
         self.classifier_, self.classes_ = classifier, classes
+        rows.require(self._phenotypes, self.name)
         self.encoding_ = fit_encoding(rows.table, self._phenotypes, "median")
         inputs = self._inputs(edges, rows)
         self.state_ = classifier.fit(inputs, y == classes[1], base.Runtime(self.seed))
@@ -144,12 +144,12 @@ class Classifier(ClassifierMixin, MethodEstimator):
         return tags
 
     @property
-    def _phenotypes(self) -> tuple[Phenotype, ...]:
+    def _phenotypes(self) -> tuple[str, ...]:
         given = self.phenotypes
         return (given,) if isinstance(given, str) else tuple(given)
 
     def _inputs(self, edges: Array, rows: Rows) -> base.Inputs:
-        rows.require({*self._phenotypes, *["age"] * self.classifier_.reads_age}, self.name)
+        rows.require([*self._phenotypes, *["age"] * self.classifier_.reads_age], self.name)
         table = rows.table
         phenotypes = encode(self.encoding_, table, self._phenotypes)
         return base.Inputs(edges, phenotypes, table["age"].to_numpy(float))

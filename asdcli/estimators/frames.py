@@ -40,7 +40,7 @@ class Rows(NamedTuple):
         return table.drop(columns="diagnosis")
 
     def require(self, names: Iterable[str], reader: str) -> None:
-        if missing := [f"`{name}`" for name in names if name not in self.given]:
+        if missing := [f"`{name}`" for name in dict.fromkeys(names) if name not in self.given]:
             raise InputError(
                 f"{reader} needs a data frame with each subject's {' and '.join(missing)}. If X "
                 "has that, an earlier step that isn't asdcli's lost it: call "

@@ -8,12 +8,12 @@ from sklearn.utils.validation import check_is_fitted
 from asdcli._util import methods
 from asdcli.arrays import Array
 from asdcli.atlases.edges import edge_ends, regions_behind
+from asdcli.cohort.table import CATEGORIES
 from asdcli.errors import InputError
 from asdcli.estimators.base import MethodEstimator
 from asdcli.estimators.frames import views
+from asdcli.params import unknown
 from asdcli.steps.base import Step, Training
-
-ON_WHOLE_MATRICES = ("tangent", "drop_regions")
 
 
 class StepTransformer(OneToOneFeatureMixin, TransformerMixin, MethodEstimator):
@@ -64,6 +64,8 @@ class StepTransformer(OneToOneFeatureMixin, TransformerMixin, MethodEstimator):
         step: Step = self._method()
         if not step.is_on:
             raise InputError(f"these settings switch {self.name} off: leave the step out")
+        if step.evens_preprocessing:
+            raise InputError(f"{self.name} needs each subject's series: run it as a recipe")
         edges, rows = self._read(X, step.phenotypes, fitting=True, takes_missing=step.takes_missing)
         # Harmonization keeps age's effect by default, but can do without.
         self.phenotypes_ = [name for name in step.phenotypes if name != "age" or name in rows.given]
@@ -71,10 +73,13 @@ class StepTransformer(OneToOneFeatureMixin, TransformerMixin, MethodEstimator):
         table = rows.table
         if "site" in step.phenotypes and table["site"].isna().any():
             raise InputError(f"{self.name} needs each subject's `site`, and some have none")
+        for name in CATEGORIES.keys() & step.phenotypes:
+            for word in set(table[name].dropna()) - set(CATEGORIES[name]):
+                raise InputError(unknown(name, word, list(CATEGORIES[name])))
         cases = _cases(step, y, edges) if step.needs_diagnosis else np.zeros(len(edges), bool)
         self.views_ = views(super().get_feature_names_out())
         parts = self._by_view(edges)
-        if self.name in ON_WHOLE_MATRICES and not all(map(_is_triangle, parts)):
+        if (step.comes_first or step.is_kind) and not all(map(_is_triangle, parts)):
             raise InputError(f"{self.name} needs all edges of one view: put it after Connectivity")
         self.step_, self.states_ = step, [step.fit(part, Training(table, cases)) for part in parts]
         return self

@@ -23,6 +23,7 @@ EXPECTED_FAILURES = {
 TAKE_NO_PLAIN_ARRAY = {
     "harmonize": "needs each subject's site",
     "motion": "needs each subject's motion",
+    "tolerate": "runs only in a recipe, since it needs the series",
     "tangent": "needs the edges of a positive definite matrix",
     "drop_regions": "needs the edges of a whole matrix",
 }

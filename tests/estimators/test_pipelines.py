@@ -111,6 +111,13 @@ def test_phenotypes_in_a_frames_columns_are_no_edges():
     np.testing.assert_array_equal(found, StepTransformer("harmonize").fit_transform(EDGES))
 
 
+def test_a_column_of_ones_own_can_be_a_phenotype_and_a_covariate():
+    frame = FRAME.assign(medicated=np.where(np.arange(SUBJECTS) % 3, "no", "yes"))
+    step = StepTransformer("harmonize", {"covariates": ["medicated"]})
+    pipeline = make_pipeline(Connectivity(), step, Classifier("logistic", phenotypes=["medicated"]))
+    assert cross_val_score(pipeline, frame, frame["medicated"], cv=2).min() == 1
+
+
 def test_a_score_can_be_regressed():
     severity = Y + np.random.default_rng(0).normal(0, 0.1, SUBJECTS)
     steps = map(StepTransformer, ["harmonize", "normalize"])
@@ -147,6 +154,7 @@ def test_censored_volumes_are_no_data_and_a_matrix_is_no_series():
 def test_misuse_is_named():
     gappy = Connectivity().transform([scan * (np.arange(12) != n) for n, scan in enumerate(SERIES)])
     assert np.isnan(gappy).sum() == 12 * 11
+    keeping_sex = StepTransformer("harmonize", {"covariates": ["sex"]})
     for attempt, cause in [
         (lambda: Classifier().fit(gappy, Y), "fill"),
         (lambda: Classifier("rigde").fit(gappy, Y), "did you mean 'ridge'"),
@@ -163,6 +171,9 @@ def test_misuse_is_named():
             "site",
         ),
         (lambda: Classifier(phenotypes=("fiq",)).fit(EDGES, Y), "`fiq`"),
+        (lambda: Classifier(phenotypes=("diagnosis",)).fit(EDGES, Y), "can't be a phenotype"),
+        (lambda: StepTransformer("tolerate").fit(EDGES), "as a recipe"),
+        (lambda: keeping_sex.fit(EDGES.reset_index("sex").assign(sex="M")), "unknown sex 'M'"),
         (lambda: Classifier().fit(FRAME, Y), "Connectivity"),
         (lambda: Classifier().set_params(alhpa=1), "did you mean 'alpha'"),
         (lambda: Connectivity(band_pass="off").transform(SERIES), "True, False or 'both'"),
