@@ -10,12 +10,12 @@ from pathlib import Path
 from asdcli.errors import InputError
 from asdcli.inputs.extract.space import CLOSEST_SPACE, is_named_mni
 from asdcli.inputs.folders import read_sidecar
+from asdcli.inputs.selection import REST
 
 IMAGE = re.compile(r"\.nii(\.gz)?$", re.IGNORECASE)
 NOT_THE_RUN = re.compile(r"_(?:space|res|cohort|desc)-.*|_bold$|_echo-[^_]+|_part-mag")
 ECHO = re.compile(r"_echo-(\d+)")
 TASK = re.compile(r"(?<![^\W_])task-([^\W_]+)")
-REST = re.compile(r"^(?i:rs|(?:eyes?(?:open|closed)?|e[oc]|pre|post|mb|\d*)rest|fixation)|Rest")
 NOT_BOLD = re.compile(
     r"mask|boldref|sbref|anat|mprage|t1w|t2w|dseg|probseg|atlas|mean|part-phase", re.IGNORECASE
 )
@@ -82,9 +82,9 @@ def other_task(image: Path, wanted: str | None) -> str | None:
     stated = named[1] if named else sidecar(image).get("TaskName")
     if not isinstance(stated, str) or not (label := re.sub(r"[\W_]", "", stated)):
         return None
-    if wanted is None:
-        return None if REST.search(label) else label
-    return None if label.casefold() == wanted.removeprefix("task-").casefold() else label
+    wanted = (wanted or "rest").casefold().removeprefix("task-")
+    is_wanted = REST.search(label) if wanted == "rest" else label.casefold() == wanted
+    return None if is_wanted else label
 
 
 def _runs_in(folder: Path) -> list[Run]:

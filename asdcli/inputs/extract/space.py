@@ -20,7 +20,7 @@ UNSTATED = ("template", "standard")  # as C-PAC and FSL name whichever was used
 OTHER_SPACE = re.compile(r"MNI.?(?:Infant|Pediatric)|(?<![a-z])native|\+orig", re.IGNORECASE)
 NOT_A_TEMPLATE = ("scanner", "talairach")  # NIfTI's codes; ANTs writes the first in any space
 MOST_OBLIQUE = np.radians(1)
-BRIGHT = 0.4  # of the median in the atlas: a voxel that is darker is no brain
+BRIGHT = 0.3  # of the 85th percentile in the atlas: a voxel that is darker is no brain
 FILLED = 0.8  # of the field of view; a brain that fills more has no outline to judge by
 MOST_MISSED = 0.12  # of the atlas, in a brain that also spills over the template
 MOST_SPILT = 0.06  # of the brain, beyond MARGIN
@@ -94,7 +94,7 @@ def _brain(volume: Array, in_atlas: Array) -> Array:
     inside = volume[in_atlas & (volume != 0)]
     if not inside.size or (inside < 0).mean() > 0.1:
         return volume != 0
-    return volume > BRIGHT * np.median(inside)
+    return volume > BRIGHT * np.percentile(inside, 85)
 
 
 def _extent(mask: Array, image: nibabel.Nifti1Image) -> Array:
