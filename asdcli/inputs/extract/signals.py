@@ -1,6 +1,7 @@
 """From a run's image to its cleaned series on disk."""
 
 import hashlib
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +9,6 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
-import pandas as pd
 from nilearn.signal import clean
 
 from asdcli._util.files import replacing, write_json
@@ -80,8 +80,7 @@ def _extract(job: Job, run: Run) -> None:
         "Source": run.image.name,
     }
     for atlas, means, target in zip(job.atlases, _means(job, run, image), targets, strict=True):
-        table = pd.DataFrame(_cleaned(means, noise), columns=atlas.header)
-        content = table.to_csv(sep="\t", index=False, na_rep="n/a", float_format="%.7g").encode()
+        content = _as_tsv(_cleaned(means, noise), atlas.header)
         target.unlink(missing_ok=True)  # so that an interruption leaves none under a new digest
         write_json(target.with_suffix(".json"), about | {DIGEST: _digest(content)})
         with replacing(target) as partial_file:
@@ -123,6 +122,12 @@ def _cleaned(means: Array, noise: Nuisance) -> Array:
         filter=False,
     )
     return cleaned
+
+
+def _as_tsv(series: Array, labels: list[int]) -> bytes:
+    table = io.BytesIO()
+    np.savetxt(table, series, "%.7g", "\t", header="\t".join(map(str, labels)), comments="")
+    return table.getvalue().replace(b"nan", b"n/a")
 
 
 def _digest(content: bytes) -> str:
