@@ -26,14 +26,6 @@ PLUMBING = {
 }
 
 
-class _Names(dict[str, str]):
-    def __missing__(self, name: str) -> str:
-        return name
-
-
-DISTRIBUTIONS = _Names()  # for report.sections.methods; `versions` now gives these names itself
-
-
 class _Outline(NamedTuple):
     behaviour: str  # a hash that comments, docstrings and formatting don't change
     imports: list[str]  # those inside functions too

@@ -13,12 +13,16 @@ from asdcli.params import Data
 NEVER_A_COHORT = (Path(".git"), Path(".dvc"), Path("dvc.lock"), layout.CHECKPOINTS, layout.LOCKBOX)
 
 
+def cohort_folders(data: Data) -> set[Path]:
+    """Wherever the settings say that subjects' data lies, whether or not this run reads it."""
+    has_abide = "abide1" in (data.source, data.second.source)
+    return {Path(data.path), Path(data.second.path), *[download.abide_folder()] * has_abide}
+
+
 def cohort_files(data: Data, outputs: list[Path]) -> dict[Path, list[Path]]:
-    """Each folder that the settings name, with the files that will be read from it."""
-    used: dict[Path, list[Path]] = {Path(data.path): [], Path(data.second.path): []}
+    """Each cohort of the user's own, with the files that will be read from it."""
+    used = {}
     for key, cohort in (("data.path", data), ("data.second.path", data.second)):
-        if cohort.source == "abide1":
-            used[download.abide_folder()] = []
         if cohort.source != "folder":
             continue
         from asdcli.inputs.sources.folder import used_files

@@ -42,6 +42,15 @@ def test_a_run_hides_the_cohort(tmp_path, key, place):
     assert added() == set()
 
 
+def test_a_run_hides_a_cohort_that_it_cannot_read(tmp_path):
+    projects.create(tmp_path, {"data.source": "folder", "data.path": "raw"}, git=True)
+    write_cohort("raw")
+    Path("raw/participants.csv").unlink()
+    with pytest.raises(InputError, match="participants"):
+        projects.run_stage("plan")
+    assert added() == set()
+
+
 def test_a_run_hides_where_a_link_leads(tmp_path):
     projects.create(tmp_path, {"data.source": "folder", "data.path": "data/link"}, git=True)
     write_cohort("raw")
