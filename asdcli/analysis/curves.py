@@ -36,7 +36,7 @@ def roc_bands(predictions: pd.DataFrame, curves: pd.DataFrame, sampling: Samplin
     Each point has an ellipse whose axes are the intervals of its two rates, and a band is their
     envelope.
     """
-    found = []
+    found: list[tuple[str, float, float, float]] = []
     for model, curve in by_model(curves):
         rows = predictions[predictions["model"] == model]
         sample, measured, reaches = Sample(rows, sampling), measure(rows), []

@@ -12,6 +12,7 @@ from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.analysis.matching import caliper, matched
 from asdcli.arrays import Array
 from asdcli.cohort.table import CATEGORIES, Cohort, is_case
+from asdcli.params import Classes
 
 MIN_PER_DIAGNOSIS = 3  # a score on fewer would tell of single people
 BANDS = {"age": (12, 18, 30), "fiq": (85, 115)}
@@ -20,6 +21,7 @@ MAX_LEVELS = 12  # of a covariate; the rest are pooled
 MAX_CODES = 4  # a number with no more values than this is a code for a category
 WORDS = {"age": "age", "sex": "sex", "fiq": "IQ", "motion": "motion"}
 METRICS = ("auc", "sensitivity", "specificity")
+ABOUT, SCORES = ("kind", "subset"), ("model", "metric", "value", "low", "high")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +53,13 @@ def score_subsets(
             is_enough = concerned[row.metric] >= MIN_PER_DIAGNOSIS
             figures = (row.value, row.low, row.high) if is_enough else [np.nan] * 3
             found.append((*about, row.model, row.metric, *figures))
-    columns = ["kind", "subset", cohort.classes.case, cohort.classes.control, "model", "metric"]
-    return pd.DataFrame(found, columns=[*columns, "value", "low", "high"])
+    return pd.DataFrame(found, columns=[*ABOUT, *count_columns(cohort.classes), *SCORES])
+
+
+def count_columns(classes: Classes) -> list[str]:
+    """The classes' names, unless they clash with another column's, as `high` and `low` do."""
+    names = [classes.case, classes.control]
+    return [f"{name} group" for name in names] if set(names) & {*ABOUT, *SCORES} else names
 
 
 def is_amount(values: pd.Series) -> bool:

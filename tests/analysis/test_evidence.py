@@ -189,6 +189,14 @@ def test_subgroups_count_everyone_and_small_ones_get_no_score():
     assert found.loc[("12 to under 18", "auc"), "value"] == summarize(teens).loc["m", "auc"]
 
 
+def test_classes_named_high_and_low_do_not_clash_with_an_intervals_bounds():
+    people = cohort(80, np.random.default_rng(0), sites=1)
+    group = as_cohort(people, classes=Classes(case="high", control="low"))
+    site = score_subsets(scored(people, {"m": people["age"]}), group, Sampling(), 0.2).iloc[0]
+    assert site["high group"] + site["low group"] == 80
+    assert site["low"] < site["value"] < site["high"]
+
+
 def test_the_area_under_the_mean_roc_curve_is_the_auc():
     rng = np.random.default_rng(0)
     y = rng.random(900) < 0.4

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from asdcli.analysis.checks import CHANCE
 from asdcli.analysis.evidence import Evidence
+from asdcli.analysis.subsets import count_columns
 from asdcli.params import Classes
 from asdcli.report import words
 from asdcli.report.style import INK, RULE, Palette, canvas, label
@@ -89,7 +90,7 @@ def confusion(counts: pd.DataFrame, colour: str) -> Canvas:
 def permutation_null(null: pd.Series, observed: float, colour: str) -> Canvas:
     figure = canvas(2.5, 6.0)
     axes = figure.add_subplot()
-    axes.hist(null.dropna(), np.linspace(0, 1, 51), color=RULE, label="permuted")
+    axes.hist(null.dropna(), bins=50, range=(0, 1), color=RULE, label="permuted")
     axes.axvline(observed, color=colour, linewidth=2, label="real diagnoses")
     axes.set(xlabel="AUC", ylabel="Permutations", xlim=(0, 1.01))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -118,7 +119,7 @@ def forest(sites: pd.DataFrame, classes: Classes, overall: float, colour: str) -
     counts = sites.drop_duplicates("subset")
     figure = canvas(0.9 + ROW * len(counts))
     panels = figure.subplots(1, 3, sharey=True, width_ratios=(1.6, 1, 1))
-    sizes = counts[["subset", classes.case, classes.control]].to_numpy()
+    sizes = counts[["subset", *count_columns(classes)]].to_numpy()
     labels = [f"{label(site, 28)}  ({cases} / {controls})" for site, cases, controls in sizes]
     for axes, (metric, rows) in zip(panels, sites.groupby("metric", sort=False), strict=True):
         dots(axes, rows, [colour] * len(rows), labels)

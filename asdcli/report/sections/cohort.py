@@ -64,7 +64,7 @@ def _groups(run: Run) -> Iterator[Block]:
         shown[name] = [_cell(*row) for row in facts.to_numpy()]
     tests = data["p"].map(words.p_value) + "\n" + data["test"]
     shown["p"] = tests.mask(data["measure"].duplicated(), "")
-    first = ", at their first session" if run.unit == "session" else ""
+    first = ", with one session of each person" if run.unit == "session" else ""
     caption = (
         f"The two groups{first}, as mean ± SD or as a count. The tests take people as unrelated, "
         f"and have no correction for their number. {TOO_FEW}"

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from asdcli.analysis.confounds import covariates
-from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS
+from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS, count_columns
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Block, Figure, Note, Section, Table
@@ -30,7 +30,7 @@ def auc_by_model(run: Run, subsets: pd.DataFrame, names: pd.Series, heading: str
         index="name", columns="model", values="text"
     )
     shown = wide.reindex(index=counts.index, columns=run.featured)
-    case, control = run.classes.case, run.classes.control
+    case, control = count_columns(run.classes)
     sizes = counts[case].astype(str) + " / " + counts[control].astype(str)
     shown.insert(0, f"Tested {run.unit}s\n{case} / {control}", sizes)
     return shown.reset_index(names=heading)
@@ -39,7 +39,7 @@ def auc_by_model(run: Run, subsets: pd.DataFrame, names: pd.Series, heading: str
 def _sites(run: Run) -> Iterator[Block]:
     sites = run.evidence.subsets.query("kind == 'site'")
     own = sites[sites["model"] == run.best]
-    names = [run.classes.case, run.classes.control]
+    names = count_columns(run.classes)
     sizes = own.groupby("subset")[names].first().sum(axis=1)
     if len(sizes) == 1:
         yield Note("All test subjects are from one site, so there are no scores by site.")
