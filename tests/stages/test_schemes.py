@@ -64,7 +64,8 @@ def test_only_baselines_with_something_to_go_on_are_fitted(scans, tmp_path):
     data = cohort(scans, tmp_path / "data", lambda table: table.assign(site="A", motion=np.nan))
     finished(tmp_path, data | {"models": ["linear_svm"]}, "report")
     baselines = pd.read_csv(tmp_path / "project/data/confounds/predictions.csv")
-    assert set(baselines["model"]) == {"phenotypes_only"}
+    # The simulated sites, here taken as one, scan for different lengths of time.
+    assert set(baselines["model"]) == {"phenotypes_only", "minutes_only"}
 
 
 def test_site_scheme_tests_each_site_in_its_own_fold(scans, tmp_path):
