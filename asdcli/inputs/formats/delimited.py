@@ -136,8 +136,8 @@ def _is_note(line: str, separator: str | None, width: int) -> bool:
 
 
 def _is_header(cells: list[str], line: str) -> bool:
-    words = sum(_number(cell) is None for cell in cells[1:])
-    return bool(COMMENT.match(line)) or words > len(cells[1:]) / 2
+    sample = cells[1 :: 1 + len(cells) // 32]
+    return bool(COMMENT.match(line)) or list(map(_number, sample)).count(None) > len(sample) / 2
 
 
 def _parse_cells(lines: list[Line], separator: str | None) -> tuple[Array, list[str] | None]:

@@ -10,9 +10,11 @@ from asdcli.errors import InputError
 from asdcli.inputs.formats.base import Grid
 from asdcli.inputs.formats.text import Line
 
-HEADER = re.compile(r'^(.{0,40}?)"?(?<![^\W_])(?:NZ)?Mean_\S')
+HEADER = re.compile(r'^(.{0,40}?)"?#?(?<![^\W_])(?:NZ)?Mean_\S')
+STATISTIC = re.compile(r"#?((?:NZ)?(?:Mean|count|Sigma|Min|Max|Med|Sum|Mod))_(.+)")
 BEFORE_THE_MEANS = re.compile(r'[\s#,;|"]*(File\W+Sub-brick\W+|name\t+)?')
 QUIET_ROW = re.compile(r"(\t-?\d+\.\d{6})+ *")
+NAMES_ALONE = re.compile(r"(#.*[\t,])?\d+(\[.*\])? *")
 HEADER_WITHIN = 10  # lines from the top
 
 
@@ -36,14 +38,13 @@ def _without_names(rows: list[Line], corner: str) -> list[Line]:
         images = {cells[0] for _, cells in split if len(cells) > count and cells[0].strip(' "')}
         if len(images) > 1:
             raise InputError(f"it joins {len(images)} images; run 3dROIstats on each by itself")
-    return [(number, cells[-1]) for number, cells in split if not cells[0].startswith("#")]
+    return [(number, cells[-1]) for number, cells in split if not NAMES_ALONE.fullmatch(cells[-1])]
 
 
 def means(grid: Grid) -> Grid:
     """The columns of means, named by region alone. `-nzmean` and the like add other columns."""
-    for prefix in ("Mean_", "NZMean_"):
-        labels = {at: name for at, name in enumerate(grid.columns or []) if name.startswith(prefix)}
-        if labels:
-            names = [label.removeprefix(prefix) for label in labels.values()]
-            return Grid(grid.values[:, list(labels)], names)
+    found = [STATISTIC.fullmatch(name) for name in grid.columns or []]
+    for wanted in ("Mean", "NZMean") if all(found) else ():
+        if labels := {at: m[2] for at, m in enumerate(found) if m and m[1] == wanted}:
+            return Grid(grid.values[:, list(labels)], list(labels.values()))
     return grid

@@ -65,8 +65,12 @@ def damaged(kind: str) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    decoded = from_bytes(path.read_bytes(), steps=1, threshold=9, cp_isolation=ENCODINGS).best()
-    text = "\0" if decoded is None else str(decoded)
+    content = path.read_bytes()
+    if content.isascii() and b"\0" not in content:  # most series, and detection is slow
+        text = content.decode()
+    else:
+        decoded = from_bytes(content, steps=1, threshold=9, cp_isolation=ENCODINGS).best()
+        text = "\0" if decoded is None else str(decoded)
     if "\0" in text:
         raise InputError("it is not a text file")
     if text[:200].lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<head", "<body")):

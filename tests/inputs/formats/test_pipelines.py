@@ -152,6 +152,16 @@ def test_censored_volumes_keep_their_place_in_time(missing):
     np.testing.assert_allclose(read_grid(Path("s.csv")).values, table)
 
 
+def test_only_afnis_own_tables_lose_columns_or_lines():
+    table = pd.DataFrame(SERIES[:, :3], columns=["Mean_CSF", "trans_x", "Mean_WM"])
+    table.to_csv("s.csv", index=False, quoting=1)
+    assert read_grid(Path("s.csv")).columns == list(table)
+    LABELLED["cpac.csv"](path := Path("cpac.csv"))
+    path.write_text(path.read_text().replace(f"{SERIES[4, 0]:f}", "#DIV/0!"))
+    with pytest.raises(InputError, match="line 6, column 1"):
+        read_grid(path)
+
+
 def test_a_stated_repetition_time():
     LABELLED["s.ptseries.nii"]("s.ptseries.nii")
     np.savez("s.npz", x=SERIES, t_r=0.8)
