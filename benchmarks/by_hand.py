@@ -91,7 +91,8 @@ def tabnet_importance() -> Times:
     test = replace(inputs, **{k: getattr(inputs, k)[rows] for k in ("edges", "phenotypes", "age")})
     trial = Trial(Tabnet(), state, replace(test, graph=None), cases[rows], test.edges)
     shuffled = slice(0, SHUFFLED_EDGES), trial.by_column[:SHUFFLED_EDGES, ::-1]
-    return in_turn(*(partial(kind(trial).singly, *shuffled) for kind in (Masks, Forward)))
+    ours, plain = (partial(kind(trial).singly, *shuffled) for kind in (Masks, Forward))
+    return in_turn(ours, plain)
 
 
 class _Product:

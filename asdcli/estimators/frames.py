@@ -6,7 +6,8 @@ The index follows the rows through a pipeline and through cross-validation, and 
 
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,8 @@ PHENOTYPES = (*TEXT, *NUMBERS)  # columns that are never edges
 VIEW_OF_EDGE = re.compile(r"(.+__)edge_\d+_\d+")
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Rows:
     """What is known of the subjects beside their features."""
 
     given: pd.DataFrame  # the phenotypes that came with them, never the diagnosis

@@ -1,6 +1,5 @@
 """What the torch classifiers share. Torch is imported only when one is fitted or scored."""
 
-from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
@@ -33,9 +32,12 @@ class NetworkClassifier(Classifier):
         raise NotImplementedError
 
     def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
-        return deque(self.fit_by_epoch(inputs, cases, runtime), maxlen=1).pop()
+        (state,) = self.fit_by_epoch(inputs, cases, runtime, every_epoch=False)
+        return state
 
-    def fit_by_epoch(self, inputs: Inputs, cases: Array, runtime: Runtime) -> Iterator[State]:
+    def fit_by_epoch(
+        self, inputs: Inputs, cases: Array, runtime: Runtime, every_epoch: bool = True
+    ) -> Iterator[State]:
         from asdcli.classifiers.networks.training import Schedule, train
 
         schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
@@ -48,6 +50,7 @@ class NetworkClassifier(Classifier):
             seed=runtime.seed,
             device=runtime.device,
             bfloat16=bfloat16,
+            every_epoch=every_epoch,
         )
 
     def restore(self, state: State, inputs: Inputs) -> "Network":

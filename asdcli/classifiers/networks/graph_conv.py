@@ -6,19 +6,19 @@ from torch_geometric.nn import DenseGraphConv
 
 
 class GraphConv(DenseGraphConv):
-    """hᵢ = W₁xᵢ + Σⱼ aᵢⱼW₂xⱼ + b, on an undirected graph.
-
-    Projecting comes first, since it narrows the nodes ahead of the costly sum.
-    """
+    """hᵢ = W₁xᵢ + W₂ Σⱼ aᵢⱼxⱼ + b, on an undirected graph."""
 
     def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
-        return self.propagate(nodes @ self.projection(), adjacency)
+        joined = torch.cat([nodes, SymmetricProduct.apply(adjacency, nodes)], dim=2)
+        weights = torch.cat([self.lin_root.weight, self.lin_rel.weight], dim=1)
+        return torch.nn.functional.linear(joined, weights, self.lin_rel.bias)
 
     def projection(self) -> Tensor:
         """W₁ and W₂, side by side."""
         return torch.cat([self.lin_root.weight, self.lin_rel.weight]).T
 
     def propagate(self, projected: Tensor, adjacency: Tensor) -> Tensor:
+        """`forward`, from `nodes @ projection()`: a first layer narrows its nodes first."""
         own, sent = projected.chunk(2, dim=2)
         received = SymmetricProduct.apply(adjacency, sent)
         return received.add_(own).add_(self.lin_rel.bias.to(own.dtype))

@@ -31,8 +31,9 @@ def train(
     seed: int,
     device: str,
     bfloat16: bool,
+    every_epoch: bool,
 ) -> Iterator[State]:
-    """Train with Adam, and yield the state after each epoch."""
+    """Train with Adam, and yield the state after each epoch, or only after the last."""
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)  # weight decay makes denormals, which are very slow
     shuffler = torch.Generator().manual_seed(seed)
@@ -63,7 +64,8 @@ def train(
             losses.append(float(total) / batches)
             if not np.isfinite(losses[-1]):
                 raise InputError(f"training diverged in epoch {epoch + 1}: lower learning_rate")
-            yield network.state() | {"loss": np.array(losses)}
+            if every_epoch or len(losses) == schedule.epochs:
+                yield network.state() | {"loss": np.array(losses)}
     finally:
         torch.set_flush_denormal(False)
 
