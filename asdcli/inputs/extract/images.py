@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import nibabel
 import numpy as np
@@ -38,7 +39,7 @@ def opened(path: Path, dimensions: int) -> nibabel.Nifti1Image:
 
 def volumes(path: Path, image: nibabel.Nifti1Image, voxels: Array | slice) -> Iterator[Array]:
     """The values of `voxels` in each volume. Voxels are numbered as the file stores them."""
-    stored = image.dataobj
+    stored: Any = image.dataobj
     volume = np.empty(math.prod(image.shape[:3]), stored.dtype)
     try:
         with (igzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from asdcli.errors import InputError
 from asdcli.inputs.extract.space import CLOSEST_SPACE, is_named_mni
@@ -35,7 +36,7 @@ def stem(image: Path) -> str:
     return IMAGE.sub("", image.name)
 
 
-def sidecar(image: Path) -> dict[str, object]:
+def sidecar(image: Path) -> dict[str, Any]:
     """An image's JSON file, over those of its task that it inherits from the folders above."""
     own = set(stem(image).split("_"))
     inherited = [
@@ -116,7 +117,7 @@ def _preference(image: Path) -> tuple[bool, bool, float, bool]:
     """MNI space, then the echoes' combination or else the best of them, then the closest space."""
     distance = 0.0
     if echo := ECHO.search(image.name):
-        seconds = sidecar(image).get("EchoTime")
+        seconds = sidecar(image).get("EchoTime", "")
         is_stated = isinstance(seconds, float)
         distance = abs(seconds - BEST_ECHO_TIME) if is_stated else abs(int(echo[1]) - 2)
     return not is_named_mni(image), bool(echo), distance, CLOSEST_SPACE not in image.name

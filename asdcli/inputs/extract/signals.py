@@ -89,7 +89,7 @@ def _extract(job: Job, run: Run) -> None:
 
 def _means(job: Job, run: Run, image: nibabel.Nifti1Image) -> list[Array]:
     labels = [on_grid(atlas.image, image) for atlas in job.atlases]
-    volume, inside = one_volume(run.image, image), np.True_
+    volume, inside = one_volume(run.image, image), np.ones(image.shape[:3], bool)
     if run.mask:
         with naming(run.mask):
             mask = opened(run.mask, 3)

@@ -18,7 +18,6 @@ READERS: dict[str, Callable[[Path], Grid]] = {
     suffix: module.read for module in FORMATS for suffix in module.SUFFIXES
 }
 SUFFIXES = tuple(READERS)  # in lower case
-TEXT_SUFFIXES = delimited.SUFFIXES
 FISHER_Z = re.compile(r"fisher.?z|r.?(2|to).?z(?![a-z])|(?<![a-z])z.?(corr|mat|trans)", re.I)
 NOT_READ = {
     (".dtseries.nii", ".dconn.nii"): "it is a dense CIFTI file; `wb_command -cifti-parcellate` "
