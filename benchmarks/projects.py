@@ -60,8 +60,8 @@ def temporary(changes: dict[str, Any]) -> Iterator[Path]:
             *parents, key = dotted.split(".")
             section = settings
             for parent in parents:
-                if not isinstance(section := section.get(parent), dict):
-                    raise InputError(f"{dotted}: params.yaml has no section {parent!r}")
+                if not isinstance(section := section.setdefault(parent, {}), dict):
+                    raise InputError(f"{dotted}: {parent} is a value, not a section")
             section[key] = value
         params.checked(params.Params, settings)
         writer = YAML()  # keeps the atlases in their order
