@@ -3,7 +3,7 @@
 global  The mean correlation over its root mean square. Global signal regression brings it to 0.
 fast    log10 of the power at the highest frequencies, which a low-pass filter takes away.
 band    log of a low-passed scan's typical frequency in Hz, which tells such filters apart.
-rank    log of the number of components, which is all that a correlation matrix shows of a filter.
+rank    log of the number of components, which a filter reduces. For where `fast` doesn't show.
 
 The first two are clipped to the span over which they tell preprocessing apart, so that people and
 scanners hardly differ in them. NaN marks a trait that a scan doesn't show.
@@ -21,6 +21,8 @@ GLOBAL_SPAN = (0.05, 0.45)  # from regressed out to left in
 FAST_SPAN = (-2.0, -0.8)  # from low-passed to unfiltered
 FAST_ORDER = 10  # differences of this order pass little but the highest frequencies
 SMALLEST_COMPONENT = 0.02  # of one region's variance; rounding leaves smaller ones
+FAINT = (1e-5, 1e-3)  # components of this size are the frequencies at a filter's edge
+NEARLY_FULL = 0.8  # with more components for its regions, a matrix has no tail to judge by
 
 
 def traits(scan: Scan, tr: float, with_rank: bool = True) -> dict[str, float]:
@@ -28,6 +30,7 @@ def traits(scan: Scan, tr: float, with_rank: bool = True) -> dict[str, float]:
     found = dict.fromkeys(("global", "fast", "band", "rank"), np.nan)
     if scan.is_matrix:
         correlation = scan.values[np.ix_(present, present)].astype(np.float64)
+        found["fast"] = _fast_in_matrix(correlation)
     else:
         runs = [_Run(run, present) for run in scan.runs(tr)]
         correlation = sum(run.values.T @ run.values for run in runs) / len(scan.values)
@@ -47,6 +50,15 @@ def global_share(connectivity: Array) -> float:
 
 def components(correlation: Array) -> int:
     return max(int((np.linalg.eigvalsh(correlation) > SMALLEST_COMPONENT).sum()), 1)
+
+
+def _fast_in_matrix(correlation: Array) -> float:
+    """An unfiltered scan's components stop at its length, while a filtered one's fade out."""
+    sizes = np.linalg.eigvalsh(correlation)
+    is_rounded = -2 * sizes[0] > FAINT[0]
+    if is_rounded or (sizes > FAINT[1]).mean() > NEARLY_FULL:
+        return np.nan
+    return FAST_SPAN[0] if ((sizes > FAINT[0]) & (sizes <= FAINT[1])).any() else FAST_SPAN[1]
 
 
 class _Run:

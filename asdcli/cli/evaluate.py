@@ -24,19 +24,20 @@ def evaluate(
     site: options.Site = None,
 ) -> None:
     """Score a frozen model on a labelled cohort, with intervals and calibration."""
-    from asdcli.predict import display, evaluation
+    from asdcli.predict import display
     from asdcli.predict.choice import load_model
+    from asdcli.predict.validation import Validation
 
     predictor = load_model(model).reading(
         atlas, task=task, session=session, run=run, variant=variant
     )
     subjects = predictor.find([cohort])
-    evaluation.require_diagnoses(subjects)
     if output:
         display.check_output(output, [cohort], subjects)
-    results = predictor.predict_subjects(subjects, prevalence, options={"tr": tr, "site": site})
-    found, left_out = evaluation.evaluate(subjects, results, predictor.data.classes)
-    warnings = evaluation.warnings(predictor, subjects, results, found) if found else []
+    validation = Validation.of(predictor, subjects, prevalence, {"tr": tr, "site": site})
+    results, found = validation.predictions, validation.evaluation
+    warnings = list(validation.warnings())
+    others, refused = validation.left_out(by_design=True), validation.left_out(by_design=False)
     if output:
         words = predictor.data.classes.model_dump()
         diagnoses = [words.get(subject.phenotypes.get("diagnosis", "")) for subject in subjects]
@@ -46,7 +47,8 @@ def evaluate(
             "trained_on": predictor.trained_on,
             "prevalence": results[0].prevalence,
             "warnings": warnings,
-            "left_out": [{"subject": name, "reason": reason} for name, reason in left_out],
+            "left_out": [{"subject": name, "reason": reason} for name, reason in others + refused],
+            "repeated_scans": validation.repeated,
         }
         print(json.dumps(found.to_dict()[0] | about, indent=2))
     elif found:
@@ -54,5 +56,7 @@ def evaluate(
             display.say(f"WARNING: {warning}\n")
         found.show()
         display.say(f"Probabilities assume a prevalence of {results[0].prevalence:.1%}.")
+        for line in display.grouped(others):
+            display.say(f"Left out: {line}")
         display.print_notes(predictor, results)
-    display.raise_refusals(left_out, len(subjects))
+    display.raise_refusals(refused if found else others + refused, len(subjects))

@@ -104,7 +104,7 @@ def check_output(target: Path, paths: Sequence[Path], subjects: Sequence[Subject
     if target.suffix.lower() != ".csv" or target.is_dir():
         raise InputError(f"--output: expected a file name that ends in .csv, not {target}")
     tables = [table_in(path) if path.is_dir() else path for path in paths]
-    files = [path for subject in subjects for own in subject.files.values() for path in own]
+    files = [path for subject in subjects for path in subject.paths]
     if target.exists() and any(p and p.exists() and p.samefile(target) for p in tables + files):
         raise InputError(f"--output: {target} is one of the inputs; choose another name")
 

@@ -22,7 +22,8 @@ def signs_of_staleness(root: Path, settings: Params, data: TrainingData) -> Iter
         return  # a copy that pulled only the model has nothing to hold it against
     plans = [root / layout.PLAN / f"{s}.json" for s in ("ingest", "validate", f"train/{name}")]
     cohort = root / layout.VALIDATE / "about.json"
-    if not all(path.is_file() for path in (*plans, cohort, root / layout.SPLIT / "final.csv")):
+    outputs = (root / layout.PLAN / "compute.json", cohort, root / layout.SPLIT / "final.csv")
+    if not all(path.is_file() for path in (*plans, *outputs)):
         yield UNFINISHED.format(name)
         return
     if changed := list(_changed(settings, plans[1], plans[2])):

@@ -31,7 +31,9 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation, dict[str, li
     folds = Folds.load(root / layout.SPLIT, cohort.table)
     if not len(folds.lockbox):
         raise InputError("the lockbox is empty: set split.lockbox in params.yaml, then `dvc repro`")
-    table = cohort.table.iloc[folds.lockbox]
+    # A run by an earlier release has neither column, and a subject there is a person with one run.
+    missing = {"person": cohort.table["subject"], "runs": 1}
+    table = cohort.table.assign(**missing | dict(cohort.table)).iloc[folds.lockbox]
     current = (cohort.fingerprint, fingerprint.digest(folds.final.train.tolist()))
     found, warnings = [], {}
     for name in dict.fromkeys(names or params.load(root / layout.PARAMS).models):

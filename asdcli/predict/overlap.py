@@ -9,9 +9,10 @@ from pathlib import Path
 from asdcli._util import layout
 from asdcli._util.files import read_json
 from asdcli.bundle.contents import Bundle, TrainingData
+from asdcli.cohort.ids import id_key, person_in
 from asdcli.cohort.table import CASE, read_own_csv
 from asdcli.inputs.abide import FIRST_RELEASE
-from asdcli.inputs.names import id_key, key_within
+from asdcli.inputs.names import key_within
 from asdcli.inputs.subjects import Subject
 from asdcli.predict.results import quoted_score
 
@@ -20,9 +21,6 @@ TRAINED_ON_ID = "the model was trained on a subject with this id, whose score is
 TRAINED_ON_ABIDE1 = (
     "this seems to be an id of ABIDE I, which the model was trained on; the score of a training "
     "subject is far too sure"
-)
-VISIT = re.compile(
-    r"[\W_]+(?:ses|session|run|visit|task)[\W_]*(?:(?<=-)[^\W_]+|\d+)", re.IGNORECASE
 )
 
 
@@ -44,7 +42,7 @@ class Trainees:
 
     def warning(self, subject: Subject) -> str | None:
         """For a subject who is one of them. Either id may have a prefix that the other lacks."""
-        key, site = _person(subject.id), subject.phenotypes.get("site")
+        key, site = _person(subject.person), subject.phenotypes.get("site")
         number = _number(key)
         for other in self.by_number.get(number, ()):
             if key == other or key_within(key, {other}) or key_within(other, {key}):
@@ -56,7 +54,7 @@ class Trainees:
 
 
 def _person(subject: str) -> str:
-    return id_key(VISIT.sub("", subject))
+    return id_key(person_in(subject))
 
 
 def _number(key: str) -> str:

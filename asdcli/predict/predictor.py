@@ -1,24 +1,28 @@
 """A saved model at work. Each subject is scored alone, so no result depends on its batch."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.contents import Bundle
+from asdcli.cohort.scans import Scan
 from asdcli.cohort.table import CATEGORIES, NUMBERS
 from asdcli.errors import InputError
 from asdcli.inputs.formats.grid import Grid
+from asdcli.inputs.repeats import sketch
 from asdcli.inputs.series import scan_in_grid
 from asdcli.inputs.subjects import Subject, clean_phenotypes, find_subjects
 from asdcli.params import Data, unknown
+from asdcli.predict.batches import for_each
 from asdcli.predict.overlap import Trainees
 from asdcli.predict.results import Prediction
 from asdcli.predict.scoring import Scorer
@@ -27,8 +31,13 @@ from asdcli.predict.settings import atlases_to_read, with_options
 OPTIONS = [name for name in ("site", *CATEGORIES, *NUMBERS) if name != "diagnosis"]
 CHOICES = ("atlas", "task", "session", "run", "variant")
 SHARED = ("site", "tr", "eyes")  # many subjects may well have one value of these
-SUBJECTS_PER_TASK = 50
-WORTH_PROCESSES = 300  # subjects; for fewer, starting workers takes longer than it saves
+OTHER_GROUP = "other group"
+
+
+class Attempt(NamedTuple):
+    prediction: Prediction
+    runs: int  # that were read
+    sketches: dict[str, Array]  # by atlas, to find repeated scans
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,23 +114,23 @@ class Predictor:
         options: Mapping[str, Any] | None = None,
     ) -> list[Prediction]:
         """`options` are phenotypes for every subject that has none of its own."""
+        # A score doesn't depend on the diagnosis, so a third group is scored like the rest.
+        anyone = [replace(s, faults=[]) if s.left_out == OTHER_GROUP else s for s in subjects]
+        return [each.prediction for each in self.attempts(anyone, prevalence, explain, options)]
+
+    def attempts(
+        self,
+        subjects: Sequence[Subject],
+        prevalence: float | None = None,
+        explain: bool = False,
+        options: Mapping[str, Any] | None = None,
+        sketched: bool = False,
+    ) -> list[Attempt]:
         given, blank = self._cleaned(options or {}), self._blank("", prevalence)
         if len(subjects) > 1 and (personal := [name for name in given if name not in SHARED]):
             warning = f"one {' and '.join(personal)} was given for all the subjects"
             blank = replace(blank, warnings=[*blank.warnings, warning])
-        attempt = partial(self._attempt, blank, given, explain)
-        if len(subjects) <= SUBJECTS_PER_TASK:
-            with threadpool_limits(1):  # quicker at this size, and rounds as the workers do
-                return list(map(attempt, subjects))
-        from asdcli._util.parallel import LOCAL, run_tasks
-
-        starts = range(0, len(subjects), SUBJECTS_PER_TASK)
-        tasks = [subjects[start : start + SUBJECTS_PER_TASK] for start in starts]
-        compute = LOCAL.model_copy(update={"workers": 1} if len(subjects) < WORTH_PROCESSES else {})
-        done = run_tasks(
-            partial(_attempt_all, attempt, Path.cwd()), tasks, "Scoring batches", compute
-        )
-        return [prediction for batch in done for prediction in batch]
+        return for_each(partial(self._attempt, blank, given, explain, sketched), subjects)
 
     def _blank(self, subject: str, prevalence: float | None) -> Prediction:
         prevalence = self.bundle.data.prevalence if prevalence is None else prevalence
@@ -138,28 +147,38 @@ class Predictor:
         )
 
     def _attempt(
-        self, blank: Prediction, given: dict[str, Any], explain: bool, subject: Subject
-    ) -> Prediction:
-        known = given | subject.phenotypes
-        overruled = [
-            f"its own {name}, {known[name]}, was used in place of the option's {value}"
-            for name, value in given.items()
-            if known[name] != value
-        ]
-        seen = list(filter(None, [self.trainees.warning(subject)]))
-        blank = replace(blank, subject=subject.id, warnings=blank.warnings + overruled + seen)
-        # A bad cell in a column that the model never reads is no reason to refuse.
-        bad_cells = [
-            fault for name, fault in subject.bad_cells.items() if name in self._scorer.columns
-        ]
+        self,
+        blank: Prediction,
+        given: dict[str, Any],
+        explain: bool,
+        sketched: bool,
+        subject: Subject,
+    ) -> Attempt:
+        blank = replace(blank, subject=subject.id)
         try:
-            if faults := bad_cells + subject.faults:
-                raise InputError("; ".join(faults))
-            read = subject.scans(list(self._atlases.values())) if self._atlases else {}
-            scans = {name: read[a.name] for name, a in self._atlases.items() if a.name in read}
-            return self._scorer.score(blank, scans, known, explain)
+            scans, own = self._read(subject)
+            overruled = [
+                f"its own {name}, {own[name]}, was used in place of the option's {value}"
+                for name, value in given.items()
+                if own.get(name, value) != value
+            ]
+            seen = filter(None, [self.trainees.warning(subject)])
+            blank = replace(blank, warnings=[*blank.warnings, *overruled, *seen, *subject.notes])
+            prediction = self._scorer.score(blank, scans, given | own, explain)
         except InputError as error:
-            return replace(blank, error=str(error))
+            return Attempt(replace(blank, error=str(error)), 0, {})
+        sketches = {name: sketch(scan) for name, scan in scans.items() if sketched}
+        return Attempt(prediction, own.get("runs", 1), sketches)
+
+    def _read(self, subject: Subject) -> tuple[dict[str, Scan], dict[str, Any]]:
+        # A bad cell in a column that the model never reads is no reason to refuse.
+        bad_cells = [f for name, f in subject.bad_cells.items() if name in self._scorer.columns]
+        if faults := bad_cells + subject.faults:
+            raise InputError("; ".join(faults))
+        if not self._atlases:
+            return {}, subject.phenotypes
+        read, known = subject.read(list(self._atlases.values()))
+        return {name: read[a.name] for name, a in self._atlases.items() if a.name in read}, known
 
     def _cleaned(self, phenotypes: Mapping[str, Any]) -> dict[str, Any]:
         for name in phenotypes:
@@ -178,13 +197,6 @@ class Predictor:
     @cached_property
     def _atlases(self) -> dict[str, Atlas]:
         return atlases_to_read(self.bundle.atlases, self.data, self.one_atlas)
-
-
-def _attempt_all(
-    attempt: Callable[[Subject], Prediction], folder: Path, subjects: Sequence[Subject]
-) -> list[Prediction]:
-    os.chdir(folder)  # a worker that is reused may have started in another
-    return list(map(attempt, subjects))
 
 
 def _grid(given: Any) -> Grid:

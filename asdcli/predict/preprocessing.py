@@ -6,6 +6,7 @@ third of a small model's calls. A high-pass filter alone hardly moves them, and 
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from asdcli.bundle.traits import FAST_SPAN, GLOBAL_SPAN, global_share, traits
 from asdcli.cohort.scans import Scan
 from asdcli.errors import InputError
 
-TOLERANCES = {"global": 0.2, "fast": 0.6, "band": 0.3, "rank": 0.5}
+TOLERANCES = {"global": 0.2, "fast": 0.6, "band": 0.3, "rank": 0.7}
+FAST, RANK = map(list(TOLERANCES).index, ("fast", "rank"))
 COMMON = 0.15  # of a site's scans must be within them
 MOST = 0.7  # of the training scans must be at such sites
 CAUSES = {  # of a trait that is lower than in training, and higher
@@ -43,7 +45,8 @@ REMEDY = (
 )
 SHOW_GLOBAL = ("pearson", "fisher", "fisher_scaled", "log")  # kinds whose mean edge rises with it
 CLEARLY_REGRESSED = 0.1
-ALREADY_FILTERED = 0.04  # our band-pass changes such scans' mean edges by less than this share
+# How far our band-pass changes the mean edges, as a share. Between the two, it could be either.
+ALREADY_FILTERED, UNFILTERED = 0.008, 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,31 +71,53 @@ class Preprocessing:
         Harmonization takes a training site's preprocessing out along with its other effects. So a
         scan from there must be like that site's, and one from elsewhere like nearly every site's.
         """
-        sites = [self.by_site[site]] if site in self.by_site else list(self.by_site.values())
-        shown = ~np.isnan(np.vstack(sites))
-        with_rank = shown[:, 3].any() and (scan.is_matrix or not shown[:, 1].all())
-        own = traits(scan, tr, with_rank)
-        gaps = [_gaps(own, training) for training in sites]
-        unlike = [gap for gap in gaps if (np.abs(gap) <= 1).all(axis=1).mean() < COMMON]
-        if sum(map(len, unlike)) <= (1 - MOST) * len(shown):
+        sites = [site] if site in self.by_site else list(self.by_site)
+        everyone = np.vstack([self.by_site[name] for name in sites])
+        with_rank = scan.is_matrix or np.isnan(everyone[:, FAST]).any()
+        found = traits(scan, tr, with_rank)
+        own = np.array([found[name] for name in TOLERANCES])
+        unlike = [name for name in sites if _alike(own, self._usual[name]).mean() < COMMON]
+        if sum(len(self.by_site[name]) for name in unlike) <= (1 - MOST) * len(everyone):
             return
         whose, advice = "the training scans'", REMEDY
-        if len(unlike) < len(gaps):
+        if len(unlike) < len(sites):
             whose = "that of some of the training sites"
-            advice = f"If it is from a training site, name that with --site. Or else: {REMEDY}"
+            advice = f"If it is from a training site, name that with --site. {REMEDY}"
+        elif _alike(own, everyone).mean() >= COMMON:
+            whose = "that of most training scans (they mix two kinds, which the model scores apart)"
         elif len(sites) < len(self.by_site):
-            whose = f"that of the training scans from {site}"
+            whose = "that of the training scans from its site"
+        causes = _causes(_gaps(own, np.vstack([self._usual[name] for name in unlike])))
         raise InputError(
-            f"its preprocessing is unlike {whose}, which would bias its score: "
-            f"{_causes(np.vstack(unlike))}. {advice}"
+            f"its preprocessing is unlike {whose}, which would bias its score: {causes}. {advice}"
         )
 
+    @cached_property
+    def _usual(self) -> dict[str, Array]:
+        """Each site's scans of one kind: the whole cohort's commonest, or else its own.
 
-def _gaps(own: dict[str, float], training: Array) -> Array:
-    """From each training scan, in tolerances. 0 for a trait that either doesn't show."""
-    gaps = ([own[name] for name in TOLERANCES] - training) / list(TOLERANCES.values())
-    gaps[~np.isnan(gaps[:, 1]), 3] = 0  # the rank also follows length, so it is a last resort
+        A model that trains on two kinds is no safer. It learns whichever has more cases by chance.
+        """
+        commonest, usual = _commonest(np.vstack(list(self.by_site.values()))), {}
+        for site, scans in self.by_site.items():
+            has_it = _alike(commonest, scans).mean() >= COMMON
+            usual[site] = scans[_alike(commonest if has_it else _commonest(scans), scans)]
+        return usual
+
+
+def _gaps(own: Array, scans: Array) -> Array:
+    """From each scan, in tolerances. 0 for a trait that either doesn't show."""
+    gaps = (own - scans) / list(TOLERANCES.values())
+    gaps[~np.isnan(gaps[:, FAST]), RANK] = 0  # it also follows length, so it is a last resort
     return np.nan_to_num(gaps)
+
+
+def _alike(own: Array, scans: Array) -> Array:
+    return (np.abs(_gaps(own, scans)) <= 1).all(axis=1)
+
+
+def _commonest(scans: Array) -> Array:
+    return max(scans, key=lambda own: _alike(own, scans).sum())
 
 
 def _causes(gaps: Array) -> str:
@@ -119,5 +144,6 @@ def _from_means(bundle: Bundle, atlas: str) -> dict[str, list[float | None]]:
         found["global"] = [None if CLEARLY_REGRESSED < share < GLOBAL_SPAN[1] else share]
         if band_pass and (plain := means.get((kind, False))) is not None:
             change = np.linalg.norm(mean - plain) / np.linalg.norm(plain)
-            found["fast"] = [FAST_SPAN[int(change > ALREADY_FILTERED)]]
+            if not ALREADY_FILTERED < change < UNFILTERED:
+                found["fast"] = [FAST_SPAN[int(change >= UNFILTERED)]]
     return found

@@ -11,6 +11,7 @@ from asdcli.model.fitted import Model
 
 TESTED_ELSEWHERE = ("site", "external")  # schemes
 CLOSE = 0.8  # difflib's ratio
+LOOKALIKES = str.maketrans("oil", "011")
 WORD = re.compile(r"\d+|[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 
 
@@ -72,8 +73,12 @@ def _is_near_miss(given: str, name: str) -> bool:
     )
     if not own or not other:
         return not own and bool(_words(given))  # UCLA for UCLA_1, but not NYU_2 for NYU
-    if all(word.isdecimal() for word in own) or all(len(word) == 1 for word in own + other):
+    if all(map(str.isdecimal, own)) or all(len(w) == 1 and w.isalpha() for w in own + other):
         return False
+    if len(own) == 1 and any(
+        own[0].translate(LOOKALIKES).lstrip("0") == w.lstrip("0") for w in other
+    ):
+        return True
     first, second = "".join(own), "".join(other)
     one_off = len(first) == len(second) > 2 and sum(map(str.__ne__, first, second)) == 1
     scrambled = sorted(first) == sorted(second)

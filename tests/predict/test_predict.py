@@ -9,23 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
-from sklearn.metrics import roc_auc_score
 
 from asdcli import InputError, load_model
-from asdcli._util import layout
-from asdcli._util.files import write_csv
 from asdcli.atlases.catalogue import built_in
 from asdcli.atlases.edges import to_matrices
-from asdcli.bundle.load import load
-from asdcli.bundle.save import save
-from asdcli.model.score import Score
-from asdcli.predict import predictor
+from asdcli.predict import batches
 from asdcli.predict.checks import mirror_order
 from asdcli.predict.choice import SHIPPED
-from asdcli.predict.overlap import TRAINED_ON_ID
-from asdcli.project import scaffold
 from tests.conftest import ROOT
-from tests.toy import HARMONIZE, PLANTED, phenotypes, series
+from tests.predict.conftest import write_cohort
+from tests.toy import HARMONIZE, PLANTED, Toy, phenotypes, series
 
 EXAMPLE = ROOT / "subject.csv"
 
@@ -35,23 +28,6 @@ def ho(shipped):
     """Simulated around the shipped model's Harvard-Oxford mean."""
     mean = to_matrices(np.nan_to_num(shipped.bundle.references["ho"].mean), 1.2)
     return np.random.default_rng(0).multivariate_normal(np.zeros(111), mean.astype(float), 150)
-
-
-@pytest.fixture(scope="module")
-def linear(toy):
-    job = toy.job(classifier="ridge", steps=[HARMONIZE, "normalize"], settings={"age_functions": 3})
-    return toy.bundle(toy.folder / "linear", job)
-
-
-def write_cohort(numbers, **columns):
-    Path("cohort").mkdir()
-    rows = [
-        {"subject": f"s{n}", "diagnosis": ["control", "autism"][n % 2], **phenotypes(n)}
-        for n in numbers
-    ]
-    pd.DataFrame(rows).assign(**columns).to_csv("cohort/participants.csv", index=False)
-    for number in numbers:
-        np.save(f"cohort/s{number}_toy.npy", series(number))
 
 
 def test_the_example_is_scored_without_heavy_libraries():
@@ -147,16 +123,9 @@ def test_a_result_never_depends_on_the_batch(linear, monkeypatch):
     model = load_model(linear)
     alone = [model.predict(f"cohort/s{n}_toy.npy", **phenotypes(n))[0] for n in range(100, 108)]
     assert model.predict("cohort") == alone
-    monkeypatch.setattr(predictor, "SUBJECTS_PER_TASK", 3)
-    monkeypatch.setattr(predictor, "WORTH_PROCESSES", 3)
+    monkeypatch.setattr(batches, "SUBJECTS_PER_TASK", 3)
+    monkeypatch.setattr(batches, "WORTH_PROCESSES", 3)
     assert model.predict("cohort") == alone
-
-
-def test_a_training_site_is_adjusted_for_and_a_new_one_is_not(linear):
-    model = load_model(linear)
-    sites = ("Clinic0", "CLINIC0", "elsewhere", None)
-    own, capitals, new, none = (model.predict_series(series(0), site=s).score for s in sites)
-    assert own == capitals != new == none
 
 
 def test_one_bad_subject_stops_no_other(cli, linear):
@@ -198,76 +167,28 @@ def test_a_bad_option_is_named(cli, options, cause):
     assert Path("scan.csv").read_bytes() == EXAMPLE.read_bytes()
 
 
-def test_the_default_model_is_the_projects_own_only_if_that_is_real(linear, monkeypatch):
-    Path("params.yaml").write_text("another: [tool's")
-    assert "shipped" in load_model().name
-    scaffold.create(Path("project"), git=False)
-    monkeypatch.chdir("project/data")
-    assert "no trained multiview" in load_model().note
-    own = shutil.copytree(linear, Path("../models/latest/multiview"))
-    assert "shipped" in load_model().name and "simulated" in load_model().note
-    bundle = load(own)
-    save(replace(bundle, data=bundle.data.model_copy(update={"simulated": False})), own)
-    assert load_model().name == f"toy ({own})"
-    assert "shipped" in load_model("shipped").name
-    shutil.rmtree(own / "arrays")
-    with pytest.raises(InputError, match="damaged"):
-        load_model()
+def test_what_subjects_share_is_said_once(cli, linear):
+    write_cohort(range(12), age=range(60, 72))
+    for number in range(6):
+        np.save(f"cohort/s{number}_toy.npy", series(number)[:, : 5 + number])
+    done = cli("predict", "cohort", "--model", linear)
+    assert done.out.count("outside the training range") == done.err.count("wrong atlas") == 1
+    assert "6 of 12" in done.err and "s5" in done.err and "s11" in done.out
 
 
-def test_evaluate_matches_scikit_learn_and_lists_who_it_left_out(cli, linear):
-    truth = np.random.default_rng(0).permutation(["autism", "control"] * 10)
-    write_cohort(range(100, 120), diagnosis=["", *truth[1:]])
-    np.save("cohort/s101_toy.npy", series(101)[:20])
-    done = cli("evaluate", "cohort", "--model", linear, "--json", "-o", "scores.csv")
-    found, scores = json.loads(done.out), pd.read_csv("scores.csv")[2:]
-    auc = found["metrics"]["auc"]
-    assert auc["value"] == pytest.approx(
-        roc_auc_score(truth[2:] == "autism", scores["probability"])
-    )
-    assert auc["low"] < auc["value"] < auc["high"]
-    assert sum(part["subjects"] for part in found["calibration"]) == found["subjects"] == 18
-    assert [s["subject"] for s in found["left_out"]] == ["s100", "s101"]
-    assert done.status == 2 and "s100: no diagnosis" in done.err and not found["warnings"]
+def test_a_matrix_of_a_few_time_points_is_refused(shipped, example):
+    with pytest.raises(InputError, match="only 14 components"):
+        shipped.predict_series(np.corrcoef(example[:15].T))
 
 
-def test_evaluate_warns_of_the_training_set(cli, linear):
-    write_cohort(range(60))
-    done = cli("evaluate", "cohort", "--model", linear)
-    assert done.status == 0 and "model's training set" in done.out
-    shutil.copy(EXAMPLE, "NYU_0050952.csv")
-    Path("abide.csv").write_text("subject,site,diagnosis\n50952,NYU,autism\n")
-    shown = cli("evaluate", "abide.csv").out
-    assert "seem to be ABIDE I's" in shown and "same diagnosis" in shown
-    assert "no subject has a diagnosis" in cli("evaluate", "NYU_0050952.csv").err
-
-
-def test_a_training_subject_is_flagged_while_the_project_has_its_cohort(toy, linear, monkeypatch):
-    scaffold.create(Path("project"), git=False)
-    monkeypatch.chdir("project")
-    for name in ("Person01", "person70"):
-        np.save(f"{name}_toy.npy", series(1))
-
-    def flagged():
-        results = load_model(linear).predict("Person01_toy.npy", "person70_toy.npy")
-        return [TRAINED_ON_ID in result.warnings for result in results]
-
-    write_csv(layout.SPLIT / "final.csv", toy.cohort.table[["subject"]][:60])
-    assert flagged() == [False, False]  # as after a run that failed in `validate`
-    cohort = replace(toy.cohort, excluded=pd.DataFrame(columns=["subject"]))
-    cohort.save(layout.VALIDATE)
-    assert flagged() == [True, False]
-    replace(cohort, fingerprint="another").save(layout.VALIDATE)
-    assert flagged() == [False, False]
-
-
-@pytest.mark.parametrize(("quoted", "is_doubted"), [((0.5, 0.6), True), ((0.8, 1.0), False)])
-def test_evaluate_doubts_an_auc_far_above_the_models_own(cli, linear, quoted, is_doubted):
-    bundle = load(linear)
-    score = Score(scheme="site", metrics={"auc": np.mean(quoted)}, intervals={"auc": quoted})
-    save(replace(bundle, models=(replace(bundle.models[0], scores=(score,)),)), Path("model"))
-    write_cohort(range(30))
-    assert ("under other ids" in cli("evaluate", "cohort", "--model", "model").out) == is_doubted
+def test_an_atlas_can_be_chosen(shipped, example, ho):
+    np.save("s1_cc200.npy", example)
+    np.save("s1_ho.npy", ho)
+    (alone,) = shipped.predict("s1_ho.npy")
+    assert shipped.predict(".")[0].inputs == ["cc200", "ho"]
+    assert shipped.predict(".", atlas="HarvardOxford") == [alone]
+    with pytest.raises(InputError, match="trained on cc200 and ho, not aal"):
+        shipped.predict(".", atlas="aal")
 
 
 def test_a_phenotype_that_no_training_subject_had_is_not_asked_for_or_claimed(toy):
@@ -284,3 +205,15 @@ def test_the_shipped_model_is_small_and_has_only_aggregates(shipped):
     assert len(shipped.bundle.models) == 12 and not shipped.bundle.holds_subjects
     for array in map(np.load, SHIPPED.glob("arrays/*")):
         assert array.dtype.kind == "f" and 1035 not in array.shape
+
+
+def test_a_covariate_reaches_the_model_from_a_table_or_a_keyword():
+    toy = Toy(Path.cwd())
+    toy.cohort.table["dose"] = toy.cohort.table.index % 7 + 3.0 * (toy.cohort.table.index % 2)
+    toy.cohort = replace(toy.cohort, covariates={"dose": "number"})
+    model = load_model(toy.bundle("model", toy.job(classifier="logistic", phenotypes=["dose"])))
+    write_cohort(range(2), dose=[1, 8])
+    found = model.predict("cohort")[1]
+    assert found.inputs == ["toy", "dose"]
+    assert found.score == pytest.approx(model.predict_series(series(1), dose=8).score)
+    assert found.score > model.predict_series(series(1), dose=1).score

@@ -1,0 +1,36 @@
+"""A function over many subjects, on every core where that pays."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from asdcli.inputs.subjects import Subject
+
+SUBJECTS_PER_TASK = 50
+WORTH_PROCESSES = 300  # subjects; for fewer, starting workers takes longer than it saves
+
+Result = TypeVar("Result")
+
+
+def for_each(function: Callable[[Subject], Result], subjects: Sequence[Subject]) -> list[Result]:
+    if len(subjects) <= SUBJECTS_PER_TASK:
+        with threadpool_limits(1):  # quicker at this size, and rounds as the workers do
+            return list(map(function, subjects))
+    from asdcli._util.parallel import LOCAL, run_tasks
+
+    starts = range(0, len(subjects), SUBJECTS_PER_TASK)
+    tasks = [subjects[start : start + SUBJECTS_PER_TASK] for start in starts]
+    compute = LOCAL.model_copy(update={"workers": 1} if len(subjects) < WORTH_PROCESSES else {})
+    done = run_tasks(partial(_batch, function, Path.cwd()), tasks, "Scoring batches", compute)
+    return [result for batch in done for result in batch]
+
+
+def _batch(
+    function: Callable[[Subject], Result], folder: Path, subjects: Sequence[Subject]
+) -> list[Result]:
+    os.chdir(folder)  # a worker that is reused may have started in another
+    return list(map(function, subjects))
