@@ -57,14 +57,14 @@ class Toy:
     def job(self, **written):
         recipe = recipes.parse({"features": {}} | written, "recipe")
         views = recipe.views(self.cohort)
-        features = {
+        source = {
             form: np.array([edges(scan, form, 2.0) for scan in self.scans])
             for view, _ in recipe.chains(views)
             for form in [view, *view.other_forms({"toy": ATLAS}) * recipe.features.other_forms]
         }
-        return Job(recipe, views, Dataset(self.cohort.table, {"toy": ATLAS}, features), Runtime())
+        return Job(recipe, views, Dataset(self.cohort.table, {"toy": ATLAS}, source), Runtime())
 
     def bundle(self, target, *jobs):
-        fits = [job.fit(FOLD) for job in jobs]
-        save(assemble("toy", fits, {}, self.cohort, FOLD.train, self.folder), Path(target))
+        models = [job.fit(FOLD) for job in jobs]
+        save(assemble("toy", models, {}, self.cohort, FOLD.train, self.folder), Path(target))
         return Path(target)

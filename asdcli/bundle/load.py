@@ -95,11 +95,11 @@ def _bundle(content: dict[str, Any], array: _Arrays) -> Bundle:
         content["libraries"],
         atlases,
         references,
-        tuple(_fit(fit, atlases, array) for fit in content["fits"]),
+        tuple(_model(given, atlases, array) for given in content["fits"]),
     )
 
 
-def _fit(given: dict[str, Any], atlases: dict[str, Atlas], array: _Arrays) -> Model:
+def _model(given: dict[str, Any], atlases: dict[str, Atlas], array: _Arrays) -> Model:
     def state(names: dict[str, str]) -> State:
         return {key: array(name) for key, name in names.items()}
 

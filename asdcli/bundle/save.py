@@ -27,7 +27,7 @@ def save(bundle: Bundle, folder: Path) -> None:
         "data": bundle.data.model_dump(mode="json"),
         "parameters": bundle.parameters,
         "libraries": bundle.libraries,
-        "fits": [_written(fit, shelf) for fit in bundle.models],
+        "fits": [_written(model, shelf) for model in bundle.models],
         "references": {
             name: asdict(reference) | {"mean": shelf.put(reference.mean)}
             for name, reference in bundle.references.items()
@@ -48,7 +48,7 @@ def checksum(content: dict[str, Any]) -> str:
 
 
 class _Shelf:
-    """Arrays named by their content, so fits share what they have in common."""
+    """Arrays named by their content, so models share what they have in common."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -68,7 +68,7 @@ class _Shelf:
         return {key: self.put(array) for key, array in state.items()}
 
 
-def _written(fit: Model, shelf: _Shelf) -> dict[str, Any]:
+def _written(model: Model, shelf: _Shelf) -> dict[str, Any]:
     chains = [
         {
             "view": asdict(chain.view),
@@ -81,14 +81,14 @@ def _written(fit: Model, shelf: _Shelf) -> dict[str, Any]:
                 for step, state in zip(chain.steps, chain.states, strict=True)
             ],
         }
-        for chain in fit.chains
+        for chain in model.chains
     ]
     return {
-        "recipe": fit.recipe.to_dict(),
-        "needs_age": fit.needs_age,
-        "scores": [score.model_dump(mode="json") for score in fit.scores],
-        "calibration": fit.calibration,
+        "recipe": model.recipe.to_dict(),
+        "needs_age": model.needs_age,
+        "scores": [score.model_dump(mode="json") for score in model.scores],
+        "calibration": model.calibration,
         "chains": chains,
-        "encoding": shelf.put_state(fit.encoding),
-        "classifier": shelf.put_state(fit.state),
+        "encoding": shelf.put_state(model.encoding),
+        "classifier": shelf.put_state(model.state),
     }

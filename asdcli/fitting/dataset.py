@@ -1,4 +1,4 @@
-"""A cohort with its features, handed out only a set of rows at a time."""
+"""A cohort with its views, handed out only a set of rows at a time."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ COPIES_OF_ONE_VIEW, COPIES_OF_ALL, KERNELS = 4, 2, 2
 class Dataset:
     table: pd.DataFrame
     atlases: dict[str, Atlas]
-    features: ViewSource
+    source: ViewSource
     has_series: bool = True
 
     @cached_property
@@ -33,13 +33,13 @@ class Dataset:
 
     def subjects(self, rows: Array) -> tuple[ViewSource, pd.DataFrame]:
         """What a model needs to score these subjects."""
-        return _Rows(self.features, rows), self.blind(rows)
+        return _Rows(self.source, rows), self.blind(rows)
 
     def peak_bytes(self, views: Iterable[View]) -> float:
-        """About the most that fitting on these views holds, beyond the features that all share."""
-        sizes = [self.features[view].nbytes for view in views]
-        features = max(COPIES_OF_ONE_VIEW * max(sizes, default=0), COPIES_OF_ALL * sum(sizes))
-        return features + KERNELS * 8 * len(self.table) ** 2
+        """About the most that fitting on these views holds, beyond the views that all share."""
+        sizes = [self.source[view].nbytes for view in views]
+        edges = max(COPIES_OF_ONE_VIEW * max(sizes, default=0), COPIES_OF_ALL * sum(sizes))
+        return edges + KERNELS * 8 * len(self.table) ** 2
 
     def with_diagnoses(self, diagnoses: Array) -> "Dataset":
         return replace(self, table=self.table.assign(diagnosis=diagnoses))
@@ -47,8 +47,8 @@ class Dataset:
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
-    features: ViewSource
+    source: ViewSource
     rows: Array
 
     def __getitem__(self, view: View) -> Array:
-        return self.features[view][self.rows]
+        return self.source[view][self.rows]

@@ -103,7 +103,7 @@ class TrainingSet:
         parts = np.array_split(self.rows, -(-len(self.rows) // CACHED_ROWS))
         tables = [self.data.blind(rows) for rows in parts]
         for form in chain.view.other_forms(self.data.atlases):
-            edges = self.data.features[form]
+            edges = self.data.source[form]
             blocks = (
                 chain.apply(edges[rows], table) for rows, table in zip(parts, tables, strict=True)
             )

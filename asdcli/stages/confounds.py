@@ -75,7 +75,7 @@ def _site_traces(project: Project, imaging: list[Recipe], fold: Fold) -> pd.Data
     for stage, variant in stages.items():
         chain = fit_steps(*variant.chains([view])[0], data, fold.train, project.store)
         train, test = (
-            chain.apply(data.features[view][rows], data.blind(rows))
+            chain.apply(data.source[view][rows], data.blind(rows))
             for rows in (fold.train, fold.test)
         )
         trace = {

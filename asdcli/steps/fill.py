@@ -6,7 +6,7 @@ from asdcli.steps.base import Step, Training, known_mean
 
 
 class Fill(Step):
-    """An empty region is missing, not zero: zeros would push a score towards autism."""
+    """An empty region is missing, not zero: zeros would push a score towards one diagnosis."""
 
     takes_missing = fills_missing = cleans_graph = True
 

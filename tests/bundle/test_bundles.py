@@ -15,7 +15,7 @@ from asdcli.bundle.save import checksum, content_hash, save
 from asdcli.classifiers.base import Classifier
 from tests.toy import FOLD, HARMONIZE, RFE, phenotypes, series
 
-# Never regenerate this folder or the archive beside it: they stand for what users have stored.
+# Never regenerate this folder or the archives beside it: they stand for what users have stored.
 STORED = Path(__file__).parent / "format1"
 QUICK = {
     "random_forest": {"trees": 20},
@@ -155,3 +155,20 @@ def test_stored_bundles_of_the_other_methods_score_as_they_did(tmp_path):
         model = load_model(tmp_path / name)
         found = [model.predict_series(series(n), **phenotypes(n)).score for n in (100, 101, 102)]
         assert found == pytest.approx(scores, abs=1e-4), name
+
+
+def test_format_1_bundles_of_every_classifier_give_the_release_s_probabilities(tmp_path):
+    """`released.json` has the scores and probabilities that the last release of format 1 gave."""
+    for archive in ("format1-methods.zip", "format1-more.zip"):
+        shutil.unpack_archive(STORED.with_name(archive), tmp_path)
+    models = []
+    for name, expected in json.loads((tmp_path / "released.json").read_text()).items():
+        assert json.loads((tmp_path / name / "bundle.json").read_text())["version"] == 1
+        saved = load_model(tmp_path / name)
+        found = [
+            saved.predict_series(series(n), motion=0.1, **phenotypes(n)) for n in range(100, 104)
+        ]
+        np.testing.assert_allclose([(p.score, p.probability) for p in found], expected, atol=1e-4)
+        models += saved.bundle.models
+    assert len({model.recipe.classifier.name for model in models}) == 11
+    assert any(model.calibration[0] == 0 for model in models)  # flat, and it stays so

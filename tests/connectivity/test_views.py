@@ -76,3 +76,58 @@ def test_band_pass_keeps_the_band_and_nothing_else():
 def test_edges_and_matrices_are_inverses():
     matrix = np.corrcoef(series().T)
     np.testing.assert_allclose(to_matrices(to_edges(matrix), 1), matrix)
+
+
+def joined(runs, **facts):
+    ends = tuple(np.cumsum([len(run) for run in runs])[:-1].tolist())
+    return Scan(np.concatenate(runs), ends=ends, **{"trs": (np.nan,) * len(runs)} | facts)
+
+
+@given(st.lists(st.integers(20, 90), min_size=2, max_size=4), st.booleans(), st.booleans())
+def test_runs_give_the_mean_of_their_correlations_weighted_by_length(lengths, band, remove):
+    runs = [series(length, seed=n) * 10**n for n, length in enumerate(lengths)]
+    trs, view = tuple(0.8 + n / 2 for n in range(len(runs))), View("any", "pearson", band, remove)
+    own = [edges(Scan(run), view, tr) for run, tr in zip(runs, trs, strict=True)]
+    found = edges(joined(runs, trs=trs), view)
+    np.testing.assert_allclose(found, np.average(own, axis=0, weights=lengths), atol=1e-5)
+
+
+def test_a_censored_series_is_filtered_on_its_true_time_axis():
+    """Two regions share a wave in the band, and have a slower one with opposite signs."""
+    seconds, view = np.arange(1000.0), View("any", "pearson", band_pass=True)
+    shared, slow = (np.sin(2 * np.pi * hertz * seconds) for hertz in (0.07, 0.006))
+    values = np.column_stack([shared + slow, shared - slow]).astype(np.float32)
+    kept = np.arange(0, 1000, 2)
+    assert edges(Scan(values[kept], volumes=kept), view, 1.0) > 0.9
+    assert edges(Scan(values[kept]), view, 1.0) < -0.9  # spliced, the waves trade places
+
+
+def test_censored_volumes_are_bridged_for_the_filter_and_then_dropped():
+    values, kept = series(120), np.delete(np.arange(120), [0, 1, 30, 31, 32, 77, 119])
+    bridged = [np.interp(np.arange(2, 119), kept, region) for region in values[kept].T]
+    expected = np.corrcoef(band_pass(np.transpose(bridged), 2.0)[kept - 2].T)
+    found = edges(Scan(values[kept], volumes=kept), View("any", "pearson", band_pass=True), 2.0)
+    np.testing.assert_allclose(found, to_edges(expected), atol=1e-5)
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("as_matrix", [False, True])
+def test_a_step_on_the_series_changes_it_repeatably_and_fills_no_empty_region(step, as_matrix):
+    runs = [series(60, seed=n) * np.arange(12, dtype=np.float32) for n in range(2)]
+    scan, plain = joined(runs), View("any", "pearson")
+    if as_matrix:
+        matrix = to_matrices(np.nan_to_num(edges(scan, plain)), 1)
+        matrix[0, 0] = 0
+        scan = Scan(matrix, is_matrix=True)
+    first, again = (edges(scan, View("any", "pearson", before=(step,))) for _ in range(2))
+    np.testing.assert_equal(first, again)
+    np.testing.assert_equal(np.isnan(first), np.isnan(edges(scan, plain)))
+    assert np.nanmax(np.abs(first - edges(scan, plain))) > 0.05
+
+
+def test_global_signal_regression_is_least_squares_within_each_run():
+    runs = [series(50, seed=n) for n in range(2)]
+    signals = [run.mean(axis=1, keepdims=True) for run in runs]
+    residuals = [r - s @ np.linalg.lstsq(s, r)[0] for r, s in zip(runs, signals, strict=True)]
+    found = after(("gsr_regions",), joined(runs), Context()).values
+    np.testing.assert_allclose(found, np.concatenate(residuals), atol=1e-5)

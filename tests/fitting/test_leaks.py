@@ -68,7 +68,7 @@ def tampered(job, rows):
     views = [view for view, _ in job.recipe.chains(job.views)]
     if views and job.recipe.features.other_forms:
         views += [form for view in views for form in view.other_forms(job.data.atlases)]
-    features = {view: job.data.features[view].copy() for view in views}
+    features = {view: job.data.source[view].copy() for view in views}
     for values in features.values():
         values[rows] = rng.uniform(-0.02, 0.02, values[rows].shape)
         values[rows, :300] = np.nan

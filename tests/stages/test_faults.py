@@ -51,21 +51,21 @@ def test_killing_each_stage_in_turn_changes_no_result(tmp_path, expected):
 
 
 def test_training_goes_on_from_its_finished_folds(tmp_path, expected, monkeypatch):
-    fitted, run = [], Job.run
+    fitted, run = [], Job.run_variants
 
-    def interrupted_once(job, fold):
+    def interrupted_once(job, fold, count):
         fitted.append(fold.name)
-        if fitted == ["0-0", "0-1", "0-2"]:
+        if fitted == ["final", "0-0", "0-1"]:
             raise KeyboardInterrupt
-        return run(job, fold)
+        return run(job, fold, count)
 
     projects.run_stages(projects.create(tmp_path), "select")
-    monkeypatch.setattr(Job, "run", interrupted_once)
+    monkeypatch.setattr(Job, "run_variants", interrupted_once)
     with contextlib.chdir(tmp_path):
         with pytest.raises(KeyboardInterrupt):
             projects.run_stage("train", "linear_svm")
         projects.run_stage("train", "linear_svm")
-    assert fitted[3:] == ["0-2", "final"]
+    assert fitted[3:] == ["0-1", "0-2"]
     name = "data/train/linear_svm/predictions.csv"
     assert (tmp_path / name).read_bytes() == (expected / name).read_bytes()
 
