@@ -33,7 +33,8 @@ def traits(scan: Scan, tr: float, with_rank: bool = True) -> dict[str, float]:
         found["fast"] = _fast_in_matrix(correlation)
     else:
         runs = [_Run(run, present) for run in scan.runs(tr)]
-        correlation = sum(run.values.T @ run.values for run in runs) / len(scan.values)
+        values = np.concatenate([run.values for run in runs])
+        correlation = values.T @ values / len(values)
         found["fast"] = _median([run.fast() for run in runs])
         if found["fast"] < np.mean(FAST_SPAN):
             found["band"] = _median([run.band() for run in runs])
