@@ -88,7 +88,9 @@ def test_an_undefined_metric_has_no_interval_and_the_rest_hold_their_value():
 
 @pytest.mark.parametrize("name", RARE)
 def test_the_auc_is_covered_where_the_diagnosis_is_rare(name):
-    assert RARE[name].coverage(300)[0] >= 0.94
+    # Only the first is near 95%, and it takes many cohorts to tell that from 94%.
+    cohorts = 2000 if name == next(iter(RARE)) else 200
+    assert RARE[name].coverage(cohorts)[0] >= 0.94
 
 
 def test_the_degrees_of_freedom_are_those_of_brunner_and_munzels_test():
