@@ -78,22 +78,16 @@ class TrainingSet:
 
     def _fit(self, view: View, steps: tuple[Step, ...], keep_output: bool) -> Chain:
         """The edges are taken only as far as a step that isn't in the store needs them."""
-        atlas, source, table = (
-            self.data.atlases[view.atlas],
-            self.subjects.source,
-            self.subjects.table,
-        )
+        data, source, table = self.data, self.subjects.source, self.subjects.table
+        atlas, cases = data.atlases[view.atlas], data.cases[self.rows]
         chain, edges, done = Chain(view, atlas.size, (), ()), None, 0
-        for step, key in zip(
-            steps, self.store.keys(view, steps, self.data, self.rows), strict=True
-        ):
+        for step, key in zip(steps, self.store.keys(view, steps, data, self.rows), strict=True):
             if stored := self.store.find(key):
                 state = read_state(stored)
             else:
                 edges = chain.apply(source[view] if edges is None else edges, table, start=done)
-                done, cases = len(chain.steps), self.data.cases[self.rows]
-                forms = self._form_means(chain)
-                state = step.fit(edges, Training(table, cases, atlas, forms, self.data.has_series))
+                done, forms = len(chain.steps), self._form_means(chain)
+                state = step.fit(edges, Training(table, cases, atlas, forms, data.has_series))
             chain = replace(chain, steps=(*chain.steps, step), states=(*chain.states, state))
         if keep_output and edges is not None:
             self.subjects.outputs[chain] = chain.apply(edges, table, start=done)

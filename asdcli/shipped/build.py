@@ -43,11 +43,8 @@ def build(data: dict[str, Any]) -> tuple[Bundle, dict[str, Any], pd.DataFrame]:
     }
     atlas = next(iter(bundle.atlases.values()))
     scans, view = ScanStore(layout.SCANS, atlas.name), View(atlas.name, "pearson")
-    return (
-        bundle,
-        measurements,
-        example([edges(scans[at], view) for at in table["scan"]], atlas, seed),
-    )
+    correlations = [edges(scans[position], view) for position in table["scan"]]
+    return bundle, measurements, example(correlations, atlas, seed)
 
 
 def _train(stages: tuple[str, ...], **settings: Any) -> None:

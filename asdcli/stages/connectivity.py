@@ -1,9 +1,12 @@
 """Compute each view that a recipe uses, unless it is already there."""
 
+from pathlib import Path
+
 from asdcli._util import layout
 from asdcli._util.files import keep_only
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.store import ViewStore
+from asdcli.connectivity.views import View
 from asdcli.errors import InputError
 from asdcli.project.planning import Plan
 
@@ -11,7 +14,7 @@ from asdcli.project.planning import Plan
 def run(plan: Plan) -> None:
     cohort = Cohort.load(layout.VALIDATE)
     store = ViewStore.of(cohort, layout.CONNECTIVITY)
-    views = {}
+    views: dict[View, Path] = {}
     for name, recipe in plan.recipes.items():
         for choice in recipe.choices():
             for view, _ in recipe.choose(choice).chains(recipe.views(cohort)):

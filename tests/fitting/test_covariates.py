@@ -51,7 +51,7 @@ def test_any_other_name_is_refused_when_the_run_is_planned(name, place):
         (NOISE - 3 * CASES, "number", "it alone"),
         (np.where(CASES, 2, np.where(NOISE > 0, 1, 3)), "number", "it alone"),
         (np.where(CHANCE < 0.3, NOISE + 5 * CASES, np.nan), "number", "it alone"),
-        (np.where(CASES == (CHANCE < 0.95), "yes", "no"), "category", "it alone"),
+        (np.where((CHANCE < 0.95) == CASES, "yes", "no"), "category", "it alone"),
         (np.where(CASES, np.arange(COUNT).astype(str), "none"), "category", "it alone"),
         (np.where(CASES & (CHANCE < 0.7), NOISE, np.nan), "number", "merely having"),
         (np.where(CASES, None, "none"), "category", "merely having"),
