@@ -11,7 +11,7 @@ data:
   session: null
   run: null
   variant: null # the denoising
-  classes: {} # autism against control, or a contrast such as {case: ADHD, control: TD}
+  classes: {case: null, control: null} # autism and control, or such as ADHD and TD
   covariates: [] # further columns of the table
   coding: {diagnosis: {autism: null, control: null}, sex: {male: null, female: null}} # if numbers
   simulated: {subjects: 300, sites: 6, signal: edges, effect: 1.0, seed: 0}

@@ -66,6 +66,13 @@ class Classes(Section):
     case: Word = "autism"
     control: Word = "control"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_unstated(cls, given: Any) -> Any:
+        return (
+            {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+        )
+
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         if self.case.casefold() == self.control.casefold():
@@ -118,6 +125,12 @@ class Data(Section):
     simulated: Simulated = Field(default_factory=Simulated)
     abide1: Abide1 = Field(default_factory=Abide1)
     second: Second = Field(default_factory=Second)
+
+    @field_validator("atlases", mode="before")
+    @classmethod
+    def _names_alone(cls, given: Any) -> Any:
+        names = [given] if isinstance(given, str) else given
+        return dict.fromkeys(map(str, names)) if isinstance(names, list) else given
 
     @field_serializer("classes")
     def _as_stated(self, classes: Classes) -> dict[str, str]:

@@ -15,7 +15,6 @@ from asdcli.cohort.table import Cohort, read_own_csv
 from asdcli.errors import InputError
 from asdcli.params import Lockbox, load, read_yaml, unknown
 
-MEMBERS = Path("lockbox.json")
 FORMAT = "asdcli lockbox 1"
 NAMES_TO_SUGGEST = 50
 Draws = dict[str, dict[str, list[str]]]  # by share: the digests of those `inside` and `outside`
@@ -77,13 +76,13 @@ def _share_that_ran() -> float:
 
 
 def _stored() -> Draws:
-    if not MEMBERS.exists():
+    if not layout.LOCKBOX.exists():
         return {}
     with suppress(ValueError, LookupError, TypeError):
-        if (content := read_json(MEMBERS))["format"] == FORMAT:
+        if (content := read_json(layout.LOCKBOX))["format"] == FORMAT:
             return dict(content["draws"])
     raise InputError(
-        f"{MEMBERS} is not asdcli's record of the lockbox; restore it, or move it away"
+        f"{layout.LOCKBOX} is not asdcli's record of the lockbox; restore it, or move it away"
     )
 
 
@@ -92,4 +91,4 @@ def _store(draws: Draws, share: float, inside: set[str], outside: set[str]) -> N
     inside = inside.union(earlier["inside"])
     draw = {"inside": sorted(inside), "outside": sorted(outside.union(earlier["outside"]) - inside)}
     if draw != earlier:
-        write_json(MEMBERS, {"format": FORMAT, "draws": draws | {repr(share): draw}})
+        write_json(layout.LOCKBOX, {"format": FORMAT, "draws": draws | {repr(share): draw}})

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,7 +43,11 @@ class Checkpoints:
         list(run_tasks(_call, waiting, label, compute, task_bytes=task_bytes, threads=threads))
 
     def discard(self) -> None:
-        shutil.rmtree(self.folder.parent)
+        """With those of earlier settings, and nothing else that lies beside them."""
+        for folder in self.folder.parent.glob("[0-9a-f]" * len(self.folder.name)):
+            shutil.rmtree(folder)
+        with suppress(OSError):
+            self.folder.parent.rmdir()
 
 
 def _call(waiting: tuple[Task, Path]) -> None:

@@ -50,13 +50,6 @@ class Subject:
     def paths(self) -> list[Path]:
         return [path for runs in self.runs.values() for run in runs for path in run.files]
 
-    @property
-    def files(self) -> dict[str, list[Path]]:
-        return {"": self.paths}
-
-    def scans(self, atlases: Sequence[Atlas]) -> dict[str, Scan]:
-        return self.read(atlases)[0]
-
     def read(self, atlases: Sequence[Atlas]) -> tuple[dict[str, Scan], dict[str, Any]]:
         """Its scans by atlas, and its phenotypes completed by what the files say.
 

@@ -69,8 +69,8 @@ def held_out(project: Project, name: str, recipe: Recipe) -> pd.DataFrame:
 def scores(rows: pd.DataFrame, project: Project) -> dict[str, Score]:
     """At unseen institutions, by model."""
     sampling = Sampling.of(project.cohort.table, read_own_csv(layout.SPLIT / "folds.csv"), "site")
-    measured = intervals(rows[rows["form"] == PUBLISHED], sampling)
-    return {name: Score.of("site", own) for name, own in by_model(measured)}
+    published = by_model(rows[rows["form"] == PUBLISHED])
+    return {name: Score.of("site", own, intervals(own, sampling)) for name, own in published}
 
 
 def preprocessing(rows: pd.DataFrame) -> dict[str, Any]:

@@ -6,10 +6,11 @@ from asdcli import params
 from asdcli._util import layout
 from asdcli.cohort import lockbox
 from asdcli.project import outputs, privacy, watching
-from asdcli.project.planning import write_plans
+from asdcli.project.planning import COMPUTE, write_plans
 
 
 def run() -> None:
+    COMPUTE.unlink(missing_ok=True)  # without it, `predict` knows that this run failed
     settings = params.load(layout.PARAMS)
     targets = outputs.of(layout.OUTPUTS, settings.models)
     for folder in watching.cohort_folders(settings.data):  # even one that can't be read
@@ -19,9 +20,8 @@ def run() -> None:
         _hide(folder, used)
     outputs.check(targets)
     lockbox.keep_earlier_members()
-    members = layout.LOCKBOX.read_text("utf-8") if layout.LOCKBOX.exists() else None
     with outputs.recorded("plan"):
-        write_plans(settings, {"ingest": watching.state(settings.data, cohorts), "split": members})
+        write_plans(settings, {"ingest": watching.state(settings.data, cohorts)})
 
 
 def _hide(folder: Path, used: list[Path]) -> None:

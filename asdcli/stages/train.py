@@ -84,7 +84,7 @@ def _bundle(
     for model, table in zip_longest(models, tested):
         if table is not None:
             model = replace(
-                model, scores=(Score.of(params.split.scheme, intervals(table, sampling)),)
+                model, scores=(Score.of(params.split.scheme, table, intervals(table, sampling)),)
             )
         elif model.inner_auc is not None:
             inner = Score(scheme="inner", metrics={"auc": round(model.inner_auc, 4)})

@@ -25,7 +25,14 @@ from asdcli.studies.base import FIXED, Settings, Study
 ABIDE1_SUBJECTS = 1035
 START_UP_SHARE = 0.2  # of a study's time, which neither fewer subjects nor more cores shorten
 # The report writes only aggregates, and only these of its files are ever published.
-PUBLISHED = ("report.html", "figures/*.png", "figures/*.svg", "tables/*.csv")
+PUBLISHED = (
+    "report.html",
+    "figures/*.png",
+    "figures/*.svg",
+    "figures/*.pdf",
+    "tables/*.csv",
+    "tables/*.bib",
+)
 
 
 def run_study(name: str, study: Study, publish: Path | None = None) -> None:

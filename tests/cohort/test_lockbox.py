@@ -5,7 +5,7 @@ import pytest
 from asdcli._util import layout
 from asdcli._util.files import write_csv
 from asdcli.cohort.folds import make_folds
-from asdcli.cohort.lockbox import MEMBERS, keep_earlier_members, locked_rows
+from asdcli.cohort.lockbox import keep_earlier_members, locked_rows
 from asdcli.cohort.table import Cohort
 from asdcli.errors import InputError
 from asdcli.params import Lockbox
@@ -48,7 +48,7 @@ def members(table, share):
 def test_the_share_is_of_people_and_not_of_rows():
     table = sessions(1000)
     assert len(members(table, 0.2)) / len(table) == pytest.approx(0.2, abs=0.03)
-    assert "sub-" not in MEMBERS.read_text()
+    assert "sub-" not in layout.LOCKBOX.read_text()
 
 
 def test_nobody_changes_sides_when_the_cohort_grows():
@@ -71,7 +71,7 @@ def test_a_lockbox_that_only_an_earlier_split_holds_keeps_its_members():
 
 
 def test_another_file_of_that_name_is_left_alone():
-    MEMBERS.write_text("mine")
+    layout.LOCKBOX.write_text("mine")
     with pytest.raises(InputError, match="not asdcli's record"):
         members(sessions(10), 0.2)
-    assert MEMBERS.read_text() == "mine"
+    assert layout.LOCKBOX.read_text() == "mine"

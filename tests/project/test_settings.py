@@ -44,7 +44,7 @@ def test_params_yaml_fits_on_a_screen_and_repeats_only_defaults():
         ("compute.cluster='tcp://node:8786'", ["tcp://node:8786"]),
         ("train.permutations=99", [99]),
         ("split.scheme=site", ["site"]),
-        ("+data.classes.case=ADHD", ["ADHD"]),
+        ("data.classes.case=ADHD", ["ADHD"]),
         ("data.variant=36P", ["36P"]),
         ("validate.exclude=[s1,s2]", [["s1", "s2"]]),
         ("+data.atlases.aal=aal.csv", ["aal.csv"]),
