@@ -1,5 +1,6 @@
 """How much of each region of one atlas lies in each region of another."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ TARGETS = ("cc200", "cc400", "ho", "aal")
 OVERLAPS = DATA / "overlaps.npz"
 
 
+@cache
 def overlap(source: str, target: str) -> Array:
     """Cubic millimetres, source regions by target regions, with no download.
 

@@ -9,10 +9,13 @@ import numpy as np
 
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
+from asdcli.atlases.spellings import listing_of
 from asdcli.cohort.scans import Scan
+from asdcli.connectivity.mapping import between
 
 BAND_HZ = (0.01, 0.1)
 USUAL_TR = 2.0  # seconds, to imitate a filter on a scan that has no repetition time
+VIA = "via_"  # with an atlas's name, a step
 STAND_IN_LENGTH = 200  # time points, at least, of the series that stands in for a matrix
 
 
@@ -93,6 +96,14 @@ def _with_global_noise(scan: Scan) -> Scan:
     return replace(scan, values=np.concatenate([run + own * run.std(axis=0) for run, own in pairs]))
 
 
+def _via(step: str, scan: Scan, context: Context) -> Scan:
+    """As if it had come in another atlas, and been mapped back."""
+    assert context.atlas is not None
+    own, other = listing_of(context.atlas), step.removeprefix(VIA)
+    assert own is not None
+    return between(other, own)(between(own, other)(scan))
+
+
 def _generator(scan: Scan) -> np.random.Generator:
     """Seeded by the scan's signs, so that it owes nothing to the cohort's order or to rounding."""
     return np.random.default_rng(zlib.crc32(np.packbits(scan.values > 0).tobytes()))
@@ -119,5 +130,5 @@ def after(steps: tuple[str, ...], scan: Scan, context: Context) -> Scan:
         noise = _generator(scan).standard_normal((max(STAND_IN_LENGTH, len(root) + 1), len(root)))
         scan = Scan(np.linalg.qr(noise - noise.mean(axis=0))[0] @ root)
     for name in steps:
-        scan = STEPS[name](scan, context)
+        scan = _via(name, scan, context) if name.startswith(VIA) else STEPS[name](scan, context)
     return scan

@@ -9,8 +9,9 @@ import numpy as np
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.edges import to_edges
+from asdcli.atlases.spellings import listing_of
 from asdcli.cohort.scans import Scan
-from asdcli.connectivity.series import Context, after, band_pass, regress_out, standardize
+from asdcli.connectivity.series import VIA, Context, after, band_pass, regress_out, standardize
 from asdcli.errors import InputError
 
 Kind = Literal["pearson", "fisher", "fisher_scaled", "partial", "log", "tangent"]
@@ -30,6 +31,15 @@ OTHER_FORMS = (
     ("difference",),
     ("add_global",),
 )
+# The catalogue's other atlases are close to one of these.
+USUAL_ATLASES = (
+    *("schaefer100", "schaefer200", "schaefer400", "4s156", "4s256", "4s456", "glasser", "gordon"),
+    *("brainnetome", "cc200", "cc400", "aal", "ho"),
+)
+MAPPED_FORMS = (
+    *((VIA + atlas,) for atlas in USUAL_ATLASES),
+    *(("gsr_voxels", "ideal_filter", VIA + atlas) for atlas in ("schaefer200", "cc400", "aal")),
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class View:
     band_pass: bool = False
     remove_global: bool = False
     before: tuple[str, ...] = ()  # steps on the series, ahead of all else: see `series.STEPS`
+    any_atlas: bool = False  # scans in other atlases may be mapped to this one
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "before", tuple(self.before))  # JSON gives a list
@@ -61,6 +72,8 @@ class View:
             "gsr_other_atlas": len(atlases) > 1,
         }
         forms = [form for form in OTHER_FORMS if applies.get(form[0], True)]
+        own = VIA + str(listing_of(atlases[self.atlas]))
+        forms += [form for form in MAPPED_FORMS if self.any_atlas and own not in form]
         return [replace(self, before=(*self.before, *form)) for form in forms]
 
 
@@ -77,8 +90,9 @@ def edges(
     """
     if scan.is_matrix and view.needs_series:
         raise InputError(f"{view.name} connectivity needs time series, not a correlation matrix")
-    present = ~scan.empty
+    was_present = ~scan.empty
     scan = after(view.before, scan, Context(tr, atlas, other))
+    present = was_present & ~scan.empty
     matrix = np.full((len(present), len(present)), np.nan, np.float32)
     if present.sum() > 1:
         matrix[np.ix_(present, present)] = _connectivity(scan, present, view, tr)

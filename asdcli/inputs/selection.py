@@ -33,7 +33,7 @@ def picks(atlas: str | None, **others: str | None) -> dict[str, Any]:
     """The settings under `data` that a command's options stand for."""
     settings: dict[str, Any] = {name: value for name, value in others.items() if value is not None}
     if atlas is not None:
-        name, _, image = atlas.partition("=")
+        name, _, image = (part.strip() for part in atlas.partition("="))
         settings["atlases"] = {name if image else catalogue_name(name) or name: image or None}
     checked(Data, settings, "data")
     return settings

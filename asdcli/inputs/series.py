@@ -30,6 +30,10 @@ class NoSignal(InputError):
     """A well-formed scan in which no region varies."""
 
 
+class OtherAtlas(InputError):
+    """A file's labels are those of another of the catalogue's atlases."""
+
+
 def read_scan(path: Path, atlas: Atlas) -> Scan:
     """A file's scan in an atlas that its name or the user states."""
     with naming(path):
@@ -55,9 +59,8 @@ def detect_scan(path: Path, atlases: Sequence[Atlas]) -> tuple[Atlas, Scan]:
                 _checked(each)  # a fault in the values is why they have no pattern
             raise
         if columns.atlas not in atlases:
-            raise InputError(
-                f"wrong atlas: it is in {columns.atlas.name}, but expected {listed(atlases)}"
-            )
+            problem = f"wrong atlas: it is in {columns.atlas.name}, but expected {listed(atlases)}"
+            raise OtherAtlas(problem)
         return columns.atlas, _scan(columns, turned.tr, path)
 
 

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from asdcli.atlases.overlap import TARGETS
+from asdcli.atlases.spellings import listing_of
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.views import Kind, View
 from asdcli.errors import InputError
@@ -30,6 +32,7 @@ class Features(Section):
     ] = ("pearson",)
     band_pass: bool | Literal["both"] = False  # both: with and without, where the cohort allows
     remove_global: bool = False
+    any_atlas: bool = False  # the model also scores scans that are mapped from other atlases
     other_forms: bool = False  # compute each view's too; a step that needs them sets this
 
     def views(self, cohort: Cohort) -> list[View]:
@@ -40,7 +43,12 @@ class Features(Section):
                 f"a recipe needs atlas {self.atlas}; the cohort has {', '.join(known)}"
             )
         choices = product(atlases, self.kind, self._filters(cohort))
-        return [View(atlas, kind, band, self.remove_global) for atlas, kind, band in choices]
+        if self.any_atlas and (
+            atlases[1:] or listing_of(cohort.atlases[atlases[0]]) not in TARGETS
+        ):
+            raise InputError(f"any_atlas needs one atlas to map to, of {', '.join(TARGETS)}")
+        shared = {"remove_global": self.remove_global, "any_atlas": self.any_atlas}
+        return [View(atlas, kind, band, before=(), **shared) for atlas, kind, band in choices]
 
     def _filters(self, cohort: Cohort) -> list[bool]:
         if not self.band_pass:

@@ -74,6 +74,10 @@ class Model:
         return list(dict.fromkeys(view.atlas for view in self.views))
 
     @property
+    def takes_any_atlas(self) -> bool:
+        return any(view.any_atlas for view in self.views)
+
+    @property
     def needs_tr(self) -> bool:
         return any(view.band_pass for view in self.views)
 

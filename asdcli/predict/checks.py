@@ -104,8 +104,11 @@ class Checker:
 
     @cached_property
     def _mirrored(self) -> dict[str, Array]:
-        order = mirror_order(self.atlas)
-        return {} if order is None else {"swapped left for right": self._in_order(order)}
+        orders = {
+            "swapped left for right": mirror_order(self.atlas),
+            "swapped left for right, as whole lists": sides_swapped(self.atlas),
+        }
+        return {name: self._in_order(order) for name, order in orders.items() if order is not None}
 
     @cached_property
     def _shifted(self) -> dict[str, Array]:
@@ -120,9 +123,25 @@ class Checker:
         return to_edges(self._matrix[np.ix_(order, order)])
 
 
+def checker(bundle: Bundle, atlas: Atlas, reference: Reference) -> Checker:
+    return Checker(atlas, reference, bundle.data.ranges.get("tr", [np.nan])[0])
+
+
 def checkers(bundle: Bundle) -> dict[str, Checker]:
-    tr = bundle.data.ranges.get("tr", [np.nan])[0]
-    return {name: Checker(a, bundle.references[name], tr) for name, a in bundle.atlases.items()}
+    return {name: checker(bundle, a, bundle.references[name]) for name, a in bundle.atlases.items()}
+
+
+def sides_swapped(atlas: Atlas) -> Array | None:
+    """The order of a file that lists the other hemisphere first, if they match in size."""
+    sides = atlas.regions["hemisphere"].to_numpy()
+    left, right, order = (
+        *(np.flatnonzero(sides == s) for s in ("left", "right")),
+        np.arange(atlas.size),
+    )
+    if not len(left) or len(left) != len(right):
+        return None
+    order[left], order[right] = right, left
+    return order
 
 
 def mirror_order(atlas: Atlas) -> Array | None:

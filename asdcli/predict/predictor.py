@@ -22,11 +22,12 @@ from asdcli.inputs.repeats import sketch
 from asdcli.inputs.series import scan_in_grid
 from asdcli.inputs.subjects import Subject, clean_phenotypes, find_subjects
 from asdcli.params import Data, unknown
+from asdcli.predict.atlases import Reader
 from asdcli.predict.batches import for_each
 from asdcli.predict.overlap import Trainees
 from asdcli.predict.results import Prediction
 from asdcli.predict.scoring import Scorer
-from asdcli.predict.settings import atlases_to_read, with_options
+from asdcli.predict.settings import with_options
 
 OPTIONS = [name for name in ("site", *CATEGORIES, *NUMBERS) if name != "diagnosis"]
 CHOICES = ("atlas", "task", "session", "run", "variant")
@@ -90,21 +91,17 @@ class Predictor:
         **phenotypes: Any,
     ) -> Prediction:
         """Score one array, or a dict of them by atlas. Raises InputError if it is refused."""
-        atlases, scans = self.bundle.atlases, {}
+        scans, atlases = {}, {}
         for name, given in series.items() if isinstance(series, dict) else [(None, series)]:
-            if name not in (None, *atlases):
-                raise InputError(unknown("atlas", str(name), list(atlases)))
-            atlas, scan = scan_in_grid(
-                _grid(given), [a for a in atlases.values() if name in (None, a.name)]
-            )
-            scans[atlas.name] = scan
+            options = self._reader.usual if name is None else [self._reader.atlas(str(name))]
+            atlas, scan = scan_in_grid(_grid(given), options)
+            scans[atlas.name], atlases[atlas.name] = scan, atlas
         blank = self._blank("subject", prevalence)
         with threadpool_limits(1):
-            return self._scorer.score(blank, scans, self._cleaned(phenotypes), explain)
+            return self._scorer.score(blank, scans, atlases, self._cleaned(phenotypes), explain)
 
     def find(self, paths: Sequence[str | os.PathLike[str]]) -> list[Subject]:
-        names = [atlas.name for atlas in self._atlases.values()]
-        return find_subjects([Path(path) for path in paths], names, self.data)
+        return find_subjects([Path(path) for path in paths], self._reader.names, self.data)
 
     def predict_subjects(
         self,
@@ -156,7 +153,7 @@ class Predictor:
     ) -> Attempt:
         blank = replace(blank, subject=subject.id)
         try:
-            scans, own = self._read(subject)
+            scans, atlases, own = self._read(subject)
             overruled = [
                 f"its own {name}, {own[name]}, was used in place of the option's {value}"
                 for name, value in given.items()
@@ -164,21 +161,18 @@ class Predictor:
             ]
             seen = filter(None, [self.trainees.warning(subject)])
             blank = replace(blank, warnings=[*blank.warnings, *overruled, *seen, *subject.notes])
-            prediction = self._scorer.score(blank, scans, given | own, explain)
+            prediction = self._scorer.score(blank, scans, atlases, given | own, explain)
         except InputError as error:
             return Attempt(replace(blank, error=str(error)), 0, {})
         sketches = {name: sketch(scan) for name, scan in scans.items() if sketched}
         return Attempt(prediction, own.get("runs", 1), sketches)
 
-    def _read(self, subject: Subject) -> tuple[dict[str, Scan], dict[str, Any]]:
+    def _read(self, subject: Subject) -> tuple[dict[str, Scan], dict[str, Atlas], dict[str, Any]]:
         # A bad cell in a column that the model never reads is no reason to refuse.
         bad_cells = [f for name, f in subject.bad_cells.items() if name in self._scorer.columns]
         if faults := bad_cells + subject.faults:
             raise InputError("; ".join(faults))
-        if not self._atlases:
-            return {}, subject.phenotypes
-        read, known = subject.read(list(self._atlases.values()))
-        return {name: read[a.name] for name, a in self._atlases.items() if a.name in read}, known
+        return self._reader.read(subject)
 
     def _cleaned(self, phenotypes: Mapping[str, Any]) -> dict[str, Any]:
         for name in phenotypes:
@@ -192,11 +186,11 @@ class Predictor:
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self.bundle)
+        return Scorer(self.bundle, self.data.atlases)
 
     @cached_property
-    def _atlases(self) -> dict[str, Atlas]:
-        return atlases_to_read(self.bundle.atlases, self.data, self.one_atlas)
+    def _reader(self) -> Reader:
+        return Reader(self.bundle, self.data, self.one_atlas)
 
 
 def _grid(given: Any) -> Grid:

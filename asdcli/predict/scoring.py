@@ -1,7 +1,7 @@
 """One subject's scans and phenotypes to a prediction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,42 +10,47 @@ import pandas as pd
 
 from asdcli._util.logistic import sigmoid
 from asdcli.analysis.metrics import THRESHOLD
+from asdcli.arrays import Array
+from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.contents import RANGED, Bundle
 from asdcli.cohort.scans import Scan
 from asdcli.cohort.table import NUMBERS, TEXT
-from asdcli.connectivity.views import edges
+from asdcli.connectivity.views import View, edges
 from asdcli.errors import InputError
 from asdcli.predict import needs
-from asdcli.predict.checks import Checker, checkers
 from asdcli.predict.explanation import explain as explained
-from asdcli.predict.preprocessing import Preprocessing
 from asdcli.predict.results import Prediction, quoted_score
+from asdcli.predict.routing import Route, Router
 from asdcli.predict.sites import Sites
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
     bundle: Bundle
+    images: Mapping[str, str | None] = field(default_factory=dict)  # as `data.atlases` has them
 
     def score(
-        self, blank: Prediction, scans: dict[str, Scan], known: dict[str, Any], explain: bool
+        self,
+        blank: Prediction,
+        scans: Mapping[str, Scan],
+        atlases: Mapping[str, Atlas],
+        known: dict[str, Any],
+        explain: bool,
     ) -> Prediction:
         """`blank`, completed. Raises InputError where a score would mean nothing."""
         bundle, tr = self.bundle, known.get("tr", np.nan)
         site = self.sites.find(known.get("site"))
-        fit = needs.best_model(bundle, scans, known)
-        warnings = [w for name in fit.atlases for w in self._checkers[name].check(scans[name], tr)]
-        for name in () if fit.tolerates_preprocessing else fit.atlases:
-            self._preprocessing[name].check(scans[name], tr, site)
-        warnings += needs.cautions(bundle, fit, scans, known)
+        route = self.router.route(scans, atlases, known, site)
+        fit = route.model
+        warnings = [w for checker, scan in route.checked for w in checker.check(scan, tr)]
+        self.router.require_like_preprocessing(route, known, site)
+        warnings += needs.cautions(bundle, fit, route.scans, known)
+        if route.mapped_from:
+            warnings.append(f"its {route.mapped_from} regions were mapped to {fit.atlases[0]}")
         if site is None:
             warnings += self.sites.cautions(fit, known.get("site"))
         known = known | {"site": site if site in self.sites.adjusted else None}
-        table = self._row(known)
-        features = {view: edges(scans[view.atlas], view, tr)[None] for view in fit.views}
-        (score,) = fit.score(features, table)
-        if not np.isfinite(score):
-            raise InputError("the model gives it no finite score")
+        score, features, table = self._scored(route, known)
         shift = _log_odds(blank.prevalence) - _log_odds(bundle.data.prevalence)
         probability = float(sigmoid(fit.log_odds(score) + shift))
         classes, explain = bundle.data.classes, explain and bool(fit.views)
@@ -56,10 +61,33 @@ class Scorer:
             prediction=classes.case if probability > THRESHOLD else classes.control,
             warnings=list(dict.fromkeys(blank.warnings + warnings)),
             score=float(score),
-            inputs=fit.atlases + used,
+            inputs=([route.mapped_from] if route.mapped_from else fit.atlases) + used,
             validation=quoted_score(fit.scores),
             explanation=explained(fit, bundle.atlases, features, table) if explain else None,
         )
+
+    def log_odds(
+        self, scans: Mapping[str, Scan], atlases: Mapping[str, Atlas], known: dict[str, Any]
+    ) -> float:
+        """At the training prevalence and at no training site, whatever the scan's quality."""
+        route = self.router.route(scans, atlases, known, None)
+        return float(route.model.log_odds(self._scored(route, known | {"site": None})[0]))
+
+    def _scored(
+        self, route: Route, known: dict[str, Any]
+    ) -> tuple[Array, dict[View, Array], pd.DataFrame]:
+        table, tr = self._row(known), known.get("tr", np.nan)
+        source = {
+            view: edges(route.scans[view.atlas], view, tr)[None] for view in route.model.views
+        }
+        (score,) = route.model.score(source, table)
+        if not np.isfinite(score):
+            raise InputError("the model gives it no finite score")
+        return score, source, table
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(self.bundle, self.images)
 
     @cached_property
     def sites(self) -> Sites:
@@ -70,14 +98,6 @@ class Scorer:
         """Those of a subject's row that are read, to score it or to check it."""
         used = (needs.phenotypes_of(self.bundle, fit) for fit in self.bundle.models)
         return set(RANGED).union(*used)
-
-    @cached_property
-    def _checkers(self) -> dict[str, Checker]:
-        return checkers(self.bundle)
-
-    @cached_property
-    def _preprocessing(self) -> dict[str, Preprocessing]:
-        return {atlas: Preprocessing.of(self.bundle, atlas) for atlas in self.bundle.atlases}
 
     def _row(self, known: Mapping[str, Any]) -> pd.DataFrame:
         covariates = self.bundle.data.covariates

@@ -1,16 +1,12 @@
 """How a command reads files: as the surrounding project does, then as its options say."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from asdcli import params
 from asdcli._util import layout
-from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.catalogue import split_order
-from asdcli.atlases.spellings import catalogue_name, listed_as
 from asdcli.errors import InputError
-from asdcli.inputs.region_tables import named_atlas
+from asdcli.inputs.selection import picks
 from asdcli.params import Data
 
 READING = (
@@ -54,30 +50,9 @@ def project_data(root: Path | None) -> Data:
 
 def with_options(data: Data, atlas: str | None = None, **choices: str | None) -> Data:
     """`atlas` is NAME or NAME=IMAGE, and `choices` are a task, session, run or variant."""
-    changes: dict[str, object] = {k: v for k, v in choices.items() if v is not None}
-    if atlas is not None:
-        name, _, image = (part.strip() for part in atlas.partition("="))
-        changes["atlases"] = {name: image or data.atlases.get(name)}
-    return params.checked(Data, data.model_dump() | changes, "data")
-
-
-def atlases_to_read(trained: dict[str, Atlas], data: Data, only_one: bool) -> dict[str, Atlas]:
-    """By a model's names for them: all of its atlases, or the one that `data.atlases` names."""
-    if not only_one or not trained:
-        return trained
-    ((name, image),) = data.atlases.items()
-    same = [own for own in trained if (listed_as(own) or own) == (listed_as(name) or name)]
-    if not same:
-        raise InputError(
-            f"wrong atlas: the model was trained on {' and '.join(trained)}, not {name}. Extract "
-            f"the series in its atlas, or train a model on {name}"
-        )
-    atlas = trained[same[0]]
-    if image and (given := named_atlas(name, image)) and given.size != atlas.size:
-        raise InputError(
-            f"wrong atlas: {image} has {given.size} regions, and the model's {atlas.name} has "
-            f"{atlas.size}"
-        )
-    spelled = catalogue_name(name) or name
-    states_order = split_order(spelled)[1] is not None  # of Schaefer's unlabelled columns
-    return {atlas.name: replace(atlas, name=spelled) if states_order else atlas}
+    changes = picks(atlas, **choices)
+    if atlas is not None:  # a name alone keeps the project's image of it
+        changes["atlases"] = {
+            n: own or data.atlases.get(n) for n, own in changes["atlases"].items()
+        }
+    return data.model_copy(update=changes)

@@ -18,6 +18,12 @@ portable: # tolerates other filters and global signal regression; the shipped mo
   classifier: ridge
   settings: {alpha: 1.0, age_functions: 5}
   fallbacks: {tested: true, without_age: {age_functions: 1}}
+any_atlas: # also scores scans in other atlases, which are mapped to its own
+  features: {atlas: first, kind: log, remove_global: true, any_atlas: true}
+  steps: [{tolerate: {strength: true}}, normalize]
+  classifier: ridge
+  settings: {alpha: 1.0, age_functions: 5}
+  fallbacks: {tested: true, without_age: {age_functions: 1}}
 rfe_gnn:
   features: {atlas: first, kind: pearson}
   steps: [harmonize, rfe]

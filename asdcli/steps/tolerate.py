@@ -11,12 +11,16 @@ NEGLIGIBLE = 1e-4  # of the largest shift: less is rounding, as when two forms a
 class Tolerate(Step):
     """Remove the directions in which other preprocessing moves the average training subject."""
 
+    # Also the direction of the mean itself: pipelines differ in how strong the whole pattern is.
+    strength: bool = False
+
     evens_preprocessing = True
 
     def fit(self, edges: Array, training: Training) -> State:
         mean = edges.mean(axis=0)
         if not (shifts := [other - mean for other in training.form_means]):
             raise InputError("the tolerate step needs the scans, so it works only in a recipe")
+        shifts += [mean] * self.strength
         _, sizes, directions = np.linalg.svd(np.array(shifts, np.float64), full_matrices=False)
         kept = directions[sizes > NEGLIGIBLE * sizes[0]].astype(np.float32)
         return {"directions": kept, "from_series": np.array(training.has_series)}
@@ -32,5 +36,6 @@ class Tolerate(Step):
     def describe(self) -> str:
         return (
             "The directions in which other filters and global signal regression moved the "
-            "average training subject were projected out."
+            "average training subject were projected out"
+            f"{', with that of the mean connectome' * self.strength}."
         )

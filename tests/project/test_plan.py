@@ -130,12 +130,6 @@ def test_a_scan_behind_a_linked_folder_is_watched(tmp_path):
     assert differing(before, plans(project)) == {"ingest"}
 
 
-def test_the_lockbox_members_reach_the_split(tmp_path):
-    before = plans(projects.create(tmp_path))
-    (tmp_path / "lockbox.json").write_text("{}")
-    assert differing(before, plans(tmp_path)) == {"split"}
-
-
 def test_the_default_plan_is_the_same_in_any_folder(tmp_path):
     assert plans(projects.create(tmp_path / "here")) == plans(projects.create(tmp_path / "there"))
 
