@@ -84,7 +84,6 @@ def test_nor_do_they_follow_the_order_of_the_rows():
 @pytest.mark.parametrize("name", RECIPES)
 def test_random_diagnoses_score_at_chance(name):
     found = mean_aucs(RECIPES[name], LABELLINGS)
-    print(name, found)
     assert found == pytest.approx(0.5, abs=0.01)
 
 
@@ -92,5 +91,4 @@ def test_stratifying_by_site_too_would_fail_these_tests(stratified_by_site):
     assert not folds_ignore_all_but_the_diagnosis(split())
     for name, recipe in RECIPES.items():
         found = mean_aucs(recipe, 8)
-        print(name, found)
         assert (found > 0.51).all()
