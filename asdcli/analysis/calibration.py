@@ -2,13 +2,18 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
+from asdcli._util.logistic import fit_logistic, sigmoid
+from asdcli.analysis.intervals import LEVEL
 from asdcli.analysis.metrics import by_model, fold_numbers
+from asdcli.arrays import Array
 from asdcli.cohort.table import is_case
 
 BINS = 10
 SUBJECTS_PER_BIN = 50  # smaller cohorts get fewer bins, since a small bin is mostly noise
 FLAT = 1e-4  # a fold's probabilities within this range tell nobody apart
+SUREST = 1e-9  # a probability nearer to 0 or 1 counts as this near
 
 
 def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -23,6 +28,42 @@ def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
             count = round(subjects * inside.mean())
             found.append((model, probability[inside].mean(), y[inside].mean(), count))
     return pd.DataFrame(found, columns=["model", "predicted", "observed", "subjects"])
+
+
+def recalibration(rows: pd.DataFrame) -> pd.DataFrame:
+    """Cox's slope and intercept of one saved model, with 95% intervals that count a `group` once.
+
+    The `slope` and its `offset` are from a logistic regression on the model's log odds. The
+    `intercept` is from one with the slope held at 1: calibration in the large.
+    """
+    from scipy.optimize import brentq
+
+    y, groups = is_case(rows), pd.factorize(rows["group"])[0]
+    probability = rows["probability"].to_numpy(float).clip(SUREST, 1 - SUREST)
+    x, ones = np.log(probability / (1 - probability)), np.ones(len(y))
+    intercept = brentq(lambda shift: sigmoid(x + shift).mean() - y.mean(), -50, 50)
+    slope = offset = slope_margin = offset_margin = np.nan
+    # The slope is infinite where a threshold parts the classes.
+    overlaps = x[y].min() < x[~y].max() and x[~y].min() < x[y].max()
+    if overlaps and np.ptp(probability) >= FLAT:
+        (weight,), centre = fit_logistic((x[:, None] - x.mean()) / x.std(), y, np.inf)
+        slope = weight / x.std()
+        offset = centre - slope * x.mean()
+        slope_margin, offset_margin = _margins(np.c_[x, ones], slope * x + offset, y, groups)
+    value = np.array([slope, intercept, offset])
+    margin = [slope_margin, *_margins(ones[:, None], x + intercept, y, groups), offset_margin]
+    columns = {"value": value, "low": value - margin, "high": value + margin}
+    return pd.DataFrame(columns, index=pd.Index(["slope", "intercept", "offset"], name="term"))
+
+
+def _margins(columns: Array, log_odds: Array, y: Array, groups: Array) -> Array:
+    """Half of each coefficient's interval, by the sandwich estimate over groups."""
+    fitted, count = sigmoid(log_odds), groups.max() + 1
+    information = columns.T * (fitted * (1 - fitted)) @ columns
+    by_group = np.array([np.bincount(groups, column * (y - fitted)) for column in columns.T])
+    freedom = count - columns.shape[1]
+    variances = np.square(np.linalg.pinv(information) @ by_group).sum(axis=1) * count / freedom
+    return np.sqrt(variances) * stdtrit(freedom, (1 + LEVEL) / 2)
 
 
 def flat_folds(predictions: pd.DataFrame) -> pd.DataFrame:

@@ -14,14 +14,24 @@ HOLDS, NOT_SHOWN, NOT_CHECKED = "holds", "not shown", "not checked"
 COLUMNS = ["model", "confound", "check", "value", "low", "high", "p_holm", "verdict"]
 
 
+def gains_over_baselines(evidence: Evidence, model: str) -> pd.DataFrame:
+    """A model's comparisons by AUC, and whether each `holds`.
+
+    In groups that were matched, a baseline falls below chance: what a training set leans to, its
+    test set leans from. Beating that shows nothing, so the model must beat chance as well.
+    """
+    gains = evidence.comparisons.query("family == 'baselines' and metric == 'auc'")
+    gains = gains[gains["model"] == model]
+    beats_chance = evidence.scores("auc").at[model, "low"] > CHANCE
+    return gains.assign(holds=(gains["difference"] > 0) & (gains["p_holm"] < ALPHA) & beats_chance)
+
+
 def confound_checks(
     evidence: Evidence, model: str, confounds: Iterable[Confound] = USUAL
 ) -> pd.DataFrame:
     """COLUMNS: a gain in AUC over each baseline, and the AUC where a confound is taken away."""
-    gains, subsets = (
-        table[(table["model"] == model) & (table["metric"] == "auc")]
-        for table in (evidence.comparisons, evidence.subsets)
-    )
+    gains, subsets = gains_over_baselines(evidence, model), evidence.subsets
+    subsets = subsets[(subsets["model"] == model) & (subsets["metric"] == "auc")]
     baselines, found = evidence.baselines.set_index("confound")["model"], []
     for confound in confounds:
         baseline = baselines.get(confound.name)
@@ -49,7 +59,7 @@ def verdicts(checks: pd.DataFrame) -> dict[str, str]:
 
 def _gain(check: str, rows: pd.DataFrame) -> tuple[object, ...]:
     """There are no rows where the confound has no values that differ."""
-    holds = ((rows["value"] > 0) & (rows["p_holm"] < ALPHA)).any()
+    holds = rows["holds"].any()
     return check, *_figures(rows), HOLDS if holds else NOT_SHOWN if len(rows) else NOT_CHECKED
 
 

@@ -33,7 +33,19 @@ def compare(
         "baselines": list(product(models, [name for name in names if name in baselines])),
         "models": list(combinations(models, 2)),
     }
-    return compare_pairs(predictions, families, sampling)
+    return compare_pairs(_on_the_same_folds(predictions), families, sampling)
+
+
+def _on_the_same_folds(predictions: pd.DataFrame) -> pd.DataFrame:
+    """A saved model has one score for each subject, which stands in each of the others' folds."""
+    tables = [rows for _, rows in by_model(predictions)]
+    folds = max(tables, key=lambda rows: rows["fold"].max())[["repeat", "fold", "subject"]]
+    if not folds["fold"].any():
+        return predictions
+    return pd.concat(
+        rows if rows["fold"].any() else folds.merge(rows.drop(columns=["repeat", "fold"]))
+        for rows in tables
+    )
 
 
 def compare_pairs(

@@ -1,5 +1,6 @@
 """What could account for a score, and the models that see only that: the baselines."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,7 @@ USUAL = (
     Confound("motion", ("motion",), ("low_motion", "matched_motion")),
     Confound("phenotypes", tuple(PHENOTYPES), ("matched",)),
 )
+AGE = Confound("age", ("age",), ("matched",))  # apart from the phenotypes, for a saved model
 
 
 def confounds(cohort: Cohort) -> list[Confound]:
@@ -53,7 +55,7 @@ def covariates(cohort: Cohort) -> dict[str, str]:
 
 
 def with_baselines(
-    own: pd.DataFrame, fitted: pd.DataFrame, cohort: Cohort
+    own: pd.DataFrame, fitted: pd.DataFrame, known: Iterable[Confound]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """All the predictions, and each confound's baseline among their models.
 
@@ -61,7 +63,7 @@ def with_baselines(
     keeps its name, and the baseline takes one that no recipe can have.
     """
     tables, found = [own], []
-    for confound in confounds(cohort):
+    for confound in known:
         name = confound.baseline
         baseline, namesake = (table[table["model"] == name] for table in (fitted, own))
         if baseline.empty:

@@ -1,5 +1,6 @@
 """Everything that derives from a run's predictions, as a set of tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pandas as pd
 from asdcli._util.files import write_csv
 from asdcli.analysis import calibration, curves
 from asdcli.analysis.comparisons import compare, permutation_p
-from asdcli.analysis.confounds import with_baselines
+from asdcli.analysis.confounds import Confound, confounds, with_baselines
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.analysis.metrics import summarize
 from asdcli.analysis.subsets import score_subsets
@@ -42,9 +43,13 @@ class Evidence:
         sampling: Sampling,
         settings: Evaluate,
         null_aucs: dict[str, Array],
+        known: Sequence[Confound] = (),
     ) -> "Evidence":
-        """From the predictions of a run's own models, and those of the baselines."""
-        predictions, baselines = with_baselines(own, of_baselines, cohort)
+        """From the predictions of a run's own models, and those of the baselines.
+
+        `known` are the baselines' confounds, where they are not the cohort's usual ones.
+        """
+        predictions, baselines = with_baselines(own, of_baselines, known or confounds(cohort))
         # Categories make the many comparisons and groupings of text quick.
         text = ("model", "subject", "site", "diagnosis")
         predictions = predictions.astype(dict.fromkeys(text, "category"))

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS, is_amount, levels
-from asdcli.cohort.table import is_case
+from asdcli.cohort.table import NUMBERS, is_case
 from asdcli.params import Classes
 
 Row = tuple[str, list[float], str, float]  # level, each class's FACTS, test and p
 FACTS = ("known", "mean", "sd", "count")
+AMOUNTS = (*NUMBERS, "minutes")  # however few values they take
 
 
 def compare_groups(
@@ -21,7 +22,7 @@ def compare_groups(
     found = [
         (name, level, *facts, test, p)
         for name, column in columns.items()
-        for rows in [_amount if is_amount(people[column]) else _category]
+        for rows in [_amount if column in AMOUNTS or is_amount(people[column]) else _category]
         for level, facts, test, p in rows(people[column], y)
     ]
     facts = [f"{side}_{fact}" for side in (classes.case, classes.control) for fact in FACTS]
@@ -35,7 +36,7 @@ def _amount(values: pd.Series, y: np.ndarray) -> Iterator[Row]:
     told = [side if len(side) >= MIN_PER_DIAGNOSIS else side[:0] for side in sides]
     moments = [(side.mean(), side.std(), len(side)) for side in told]
     p = np.nan
-    if all(len(side) for side in told):
+    if all(len(side) for side in told) and values.nunique() > 1:
         p = ttest_ind_from_stats(*moments[0], *moments[1], equal_var=False).pvalue
     facts = [[len(s), mean, sd, np.nan] for s, (mean, sd, _) in zip(sides, moments, strict=True)]
     yield "", facts[0] + facts[1], "Welch's t", p

@@ -30,19 +30,32 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Alert:
+    """What may make the page's figures wrong."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Quote:
     """Text to copy."""
 
     paragraphs: Sequence[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attachment:
-    """A text file, saved as tables/NAME."""
+    """A text file, or a table that the page only names, saved as tables/NAME."""
 
     name: str
     caption: str
-    text: str
+    content: str | pd.DataFrame
+
+    def write(self, target: Path) -> None:
+        if not isinstance(self.content, str):
+            return files.write_spreadsheet(target, self.content)
+        with files.replacing(target) as partial:
+            partial.write_text(self.content, encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -91,7 +104,7 @@ class Figure:
 
 
 # A string is a paragraph.
-Block = str | Heading | Note | Quote | Attachment | Cards | Flow | Table | Figure
+Block = str | Heading | Note | Alert | Quote | Attachment | Cards | Flow | Table | Figure
 
 
 @dataclass(frozen=True)
@@ -119,8 +132,7 @@ class Page:
         assert len(set(names)) == len(names), "two figures or tables share a name"
         files.claim(folder, ["report.html", *names])
         for attachment in attachments:
-            with files.replacing(folder / "tables" / attachment.name) as partial:
-                partial.write_text(attachment.text, encoding="utf-8")
+            attachment.write(folder / "tables" / attachment.name)
         for table in tables:
             marked = table.data.assign(data="simulated") if self.simulated else table.data
             files.write_spreadsheet(folder / "tables" / f"{table.name}.csv", marked)

@@ -8,15 +8,17 @@ import pandas as pd
 
 from asdcli._util import layout
 from asdcli.analysis.evidence import Evidence
+from asdcli.analysis.intervals import MIN_INSTITUTIONS
 from asdcli.cohort.table import Cohort, read_own_csv
 from asdcli.model.recipes import Recipe
-from asdcli.params import Classes, Params
-from asdcli.report import counts, style, words
+from asdcli.params import Params
+from asdcli.report import counts
+from asdcli.report.results import Results
 from asdcli.report.usage import Usage
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Run(Results):
     params: Params
     recipes: dict[str, Recipe]
     project: Path = Path()
@@ -48,75 +50,29 @@ class Run:
         table = self.cohort.table
         return table[table["subject"].isin(self.folds["subject"].unique())]
 
-    @cached_property
-    def unit(self) -> str:
-        return counts.unit(self.subjects)
-
     @property
-    def classes(self) -> Classes:
-        return self.cohort.classes
+    def models(self) -> list[str]:
+        return self.params.models
 
     @cached_property
-    def has_sites(self) -> bool:
-        return self.subjects["site"].nunique() > 1
-
-    @cached_property
-    def ranking(self) -> list[str]:
-        return self.evidence.ranking()
-
-    @cached_property
-    def contenders(self) -> list[str]:
-        return self.evidence.contenders(self.params.models)
+    def seen_sites(self) -> set[str]:
+        roles = self.folds.merge(self.subjects[["subject", "site"]])
+        both = roles.groupby(["repeat", "fold", "site"])["role"].nunique() > 1
+        return set(both[both].index.get_level_values("site"))
 
     @property
-    def best(self) -> str:
-        return self.contenders[0]
+    def has_few_institutions(self) -> bool:
+        by_institution = self.params.split.scheme == "site"
+        return by_institution and self.folds["fold"].nunique() < MIN_INSTITUTIONS
 
-    @property
-    def featured(self) -> list[str]:
-        """The models that get a colour, and a place in the detailed sections."""
-        return self.contenders[: len(style.COLOURS)]
-
-    @property
-    def baselines(self) -> list[str]:
-        return [name for name in self.ranking if name not in self.contenders]
-
-    @cached_property
-    def baseline_of(self) -> dict[str, str]:
-        """By confound, for those whose values differ."""
-        return dict(self.evidence.baselines[["confound", "model"]].to_numpy())
-
-    @property
-    def has_only_baselines(self) -> bool:
-        return self.best in self.baseline_of.values()
-
-    @property
-    def metrics(self) -> list[str]:
-        """Those worth showing. At one site, within-site AUC is the AUC again."""
-        return [name for name in words.METRIC_NAMES if self.has_sites or name != "within_site_auc"]
+    def uses_imaging(self, model: str) -> bool:
+        return bool(self.recipes[model].features)
 
     def phenotypes_of(self, model: str) -> list[str]:
         """The columns that a model's classifier is given, less those that never differ."""
         recipe = self.recipes[model]
         given = dict.fromkeys([*recipe.phenotypes, *["age"] * recipe.classifier.reads_age])
         return [name for name in given if self.subjects[name].nunique() > 1]
-
-    @property
-    def shown(self) -> list[str]:
-        return self.featured + self.baselines
-
-    @property
-    def shown_note(self) -> str:
-        """A sentence to end a caption with, where some models are left out."""
-        if self.featured == self.contenders:
-            return ""
-        return f" Only the best {len(self.featured)} of {len(self.contenders)} models are shown."
-
-    @cached_property
-    def palette(self) -> style.Palette:
-        # In the order of `models`, so that a change of rank changes no colour.
-        featured = [name for name in self.params.models if name in self.featured]
-        return style.Palette(featured, list(self.baseline_of.values()))
 
     @cached_property
     def split(self) -> str:

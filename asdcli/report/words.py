@@ -65,6 +65,11 @@ def count(amount: int, noun: str, plural: str | None = None) -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
+def sentence(text: str) -> str:
+    """From a message, which may lack its capital and its full stop."""
+    return f"{text[0].upper()}{text[1:].removesuffix('.')}."
+
+
 def plain(text: str) -> str:
     """With the table's column names in ordinary words."""
     return re.sub(rf"\b({'|'.join(COLUMN_NAMES)})\b", lambda found: COLUMN_NAMES[found[0]], text)

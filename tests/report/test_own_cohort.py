@@ -16,7 +16,7 @@ from asdcli.params import Classes
 from asdcli.report import counts
 from asdcli.report.references import Citations
 from asdcli.report.sections import cohort as cohort_section
-from asdcli.report.sections.methods import _sources
+from asdcli.report.sections.methods import sources
 from asdcli.report.terminal import print_ranking
 from tests.analysis.tables import cohort
 from tests.report.made_up import assert_no_gaps, finish, run_in, settings, text_of, write_project
@@ -123,6 +123,6 @@ def test_a_reference_that_the_library_lacks_is_kept_as_given():
 
 def test_every_atlas_of_the_catalogue_is_cited_with_a_doi():
     cite = Citations()
-    cite("Atlases.", *(source for name in (*NAMES, "schaefer400_17") for source in _sources(name)))
+    cite("Atlases.", *(source for name in (*NAMES, "schaefer400_17") for source in sources(name)))
     assert cite.listed() and all("https://doi.org/10." in each for each in cite.listed())
-    assert _sources("my_own") == [""]
+    assert sources("my_own") == [""]

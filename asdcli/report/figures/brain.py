@@ -6,49 +6,76 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure as Canvas
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from asdcli.arrays import Array
 from asdcli.atlases.atlas import UNKNOWN, Atlas
 from asdcli.report import words
 from asdcli.report.figures.scores import ROW, dots
-from asdcli.report.style import INK, RULE, Palette, canvas, label
+from asdcli.report.style import COLOURS, INK, RULE, Palette, canvas, label
 from asdcli.report.usage import NO_NETWORK
 
 SIGNED, UNSIGNED = "RdBu_r", "Greys"
+BRAINS = (0, 0.17, 1, 0.77)  # their place on a `glass_canvas`
 DROP = "Drop in test AUC when shuffled"
 
 
 def glass_brain(edges: pd.DataFrame, regions: pd.DataFrame, atlas: Atlas, case: str) -> Canvas:
     """Edges coloured by their pattern, over regions (`a` is the row) sized by their importance."""
-    from nilearn.plotting import plot_connectome  # slow to import
-
     pattern, importance = np.zeros((atlas.size, atlas.size)), np.zeros(atlas.size)
     pattern[edges["region_a"], edges["region_b"]] = edges["pattern"]
     importance[regions["a"].astype(int)] = regions["importance"].fillna(0).clip(lower=0)
     centres = atlas.regions[["x", "y", "z"]].to_numpy()
     placed = np.isfinite(centres).all(axis=1)
-    limit = np.abs(pattern).max() or 1
-    figure = canvas(3.7)
-    figure.set_layout_engine("none")
+    direction = f"Pattern: weaker (−) or stronger (+) in {label(case, 28)}"
+    values = (pattern + pattern.T)[np.ix_(placed, placed)]
+    return connectome(values, centres[placed], importance[placed], direction)
+
+
+def connectome(
+    values: Array, centres: Array, sizes: Array, direction: str, networks: pd.Series | None = None
+) -> Canvas:
+    """A symmetric matrix on a glass brain. Any `networks` colour the regions."""
+    from nilearn.plotting import plot_connectome  # slow to import
+
+    limit = np.abs(values).max() or 1
+    names = [] if networks is None else list(networks.value_counts().index[: len(COLOURS)])
+    colours = dict(zip(sorted(names), COLOURS, strict=False))
+    figure = glass_canvas()
     plot_connectome(
-        (pattern + pattern.T)[np.ix_(placed, placed)],
-        centres[placed],
-        node_color=INK,
-        node_size=(1 + 90 * importance / (importance.max() or 1))[placed],
-        node_kwargs={"alpha": 0.7, "linewidths": 0},
+        values,
+        centres,
+        node_color=INK if networks is None else [colours.get(name, INK) for name in networks],
+        node_size=1 + 15 * bool(names) + 90 * sizes / (sizes.max() or 1),
+        node_kwargs={"alpha": 0.9 if names else 0.7, "linewidths": 0},
         edge_cmap=SIGNED,
         edge_vmin=-limit,
         edge_vmax=limit,
         edge_kwargs={"linewidth": 1.6},
         figure=figure,
-        axes=(0, 0.17, 1, 0.77),
+        axes=BRAINS,
         colorbar=False,
     )
-    scale = ScalarMappable(CenteredNorm(halfrange=limit), SIGNED)
-    bar = figure.add_axes((0.33, 0.125, 0.34, 0.03))
-    direction = f"Pattern: weaker (−) or stronger (+) in {label(case, 28)}"
-    figure.colorbar(scale, bar, orientation="horizontal", label=direction)
+    signed_scale(figure, limit, direction, 0.6 if names else 0.33)
+    if networks is not None:
+        colours |= {"the rest": INK} if networks.nunique() > len(names) else {}
+        marks = [Line2D([], [], color=colour, marker="o", ls="") for colour in colours.values()]
+        texts = [label(name, 20) for name in colours]
+        figure.legend(marks, texts, loc="lower left", ncols=3, fontsize=8.5, handletextpad=0.1)
     return figure
+
+
+def glass_canvas() -> Canvas:
+    figure = canvas(3.7)
+    figure.set_layout_engine("none")
+    return figure
+
+
+def signed_scale(figure: Canvas, limit: float, title: str, left: float = 0.33) -> None:
+    scale = ScalarMappable(CenteredNorm(halfrange=limit), SIGNED)
+    bar = figure.add_axes((left, 0.125, 0.34, 0.03))
+    figure.colorbar(scale, bar, orientation="horizontal", label=title, ticks=MaxNLocator(5))
 
 
 def top_groups(groups: pd.DataFrame, colour: str, case: str) -> Canvas:

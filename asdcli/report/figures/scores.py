@@ -7,6 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
+from asdcli._util.logistic import sigmoid
 from asdcli.analysis.checks import CHANCE
 from asdcli.analysis.evidence import Evidence
 from asdcli.analysis.subsets import count_columns
@@ -41,9 +42,13 @@ def ranking(evidence: Evidence, metrics: list[str], models: list[str], palette: 
 
 
 def roc_and_calibration(
-    evidence: Evidence, models: list[str], palette: Palette, case: str
+    evidence: Evidence,
+    models: list[str],
+    palette: Palette,
+    case: str,
+    line: tuple[float, float] | None = None,
 ) -> Canvas:
-    """The first model has a band."""
+    """The first model has a band, and any `line`: a slope and an intercept in log odds."""
     figure = canvas(3.7)
     left, right = figure.subplots(1, 2)
     for model in models:
@@ -53,6 +58,9 @@ def roc_and_calibration(
             right.plot(
                 bins["predicted"], bins["observed"], marker=".", lw=1.1, **palette.line(model)
             )
+    if line:
+        log_odds, colour = np.linspace(-6, 6, 121), palette.colour(models[0])
+        right.plot(sigmoid(log_odds), sigmoid(np.polyval(line, log_odds)), "--", c=colour, lw=1.1)
     band = evidence.roc_bands[evidence.roc_bands["model"] == models[0]]
     rates, low, high = band[["false_positive_rate", "low", "high"]].to_numpy(float).T
     left.fill_between(rates, low, high, color=palette.colour(models[0]), alpha=0.15, linewidth=0)

@@ -13,7 +13,7 @@ INTRODUCTION = (
     "topics, and no substitute for the official checklist."
 )
 TOPICS = {  # each with what the authors must add
-    "Title": "Say that a model was developed, for whom, and for what outcome.",
+    "Title": "Say that a model was developed or validated, for whom, and for what outcome.",
     "Abstract": "Write it to the checklist for abstracts.",
     "Background": "The clinical context, the model's users and purpose, and known inequalities.",
     "Objectives": "Whether the aim is to develop a model, to evaluate one, or both.",
@@ -44,7 +44,11 @@ TOPICS = {  # each with what the authors must add
 
 
 def section(run: Run) -> Section:
-    answers = _answers(run)
+    return answered(_answers(run))
+
+
+def answered(answers: dict[str, str]) -> Section:
+    """`answers` are by topic."""
     rows = [
         (number, topic, answers.get(topic, ""), missing)
         for number, (topic, missing) in enumerate(TOPICS.items(), start=1)

@@ -12,14 +12,14 @@ from asdcli.cohort.schema import some
 from asdcli.cohort.table import CASE, CONTROL
 from asdcli.report import counts, words
 from asdcli.report.page import Block, Flow, Note, Section, Table
-from asdcli.report.run import Run
+from asdcli.report.results import Results
 
 MEASURES = {"age": ("Age, years", ".1f"), "fiq": ("IQ", ".0f"), "motion": ("Motion, mm", ".2f")}
 MINUTES = "Minutes of data"
 TOO_FEW = f"A dash stands for fewer than {MIN_PER_DIAGNOSIS} people."
 
 
-def section(run: Run, name_repeats: bool = False) -> Section:
+def section(run: Results, name_repeats: bool = False) -> Section:
     blocks: list[Block] = [_flow(run), *map(Note, run.cohort.notes), *_repeats(run, name_repeats)]
     blocks += [*_groups(run), _demographics(run)]
     absent = [word for name, word in WORDS.items() if run.subjects[name].isna().all()]
@@ -28,11 +28,11 @@ def section(run: Run, name_repeats: bool = False) -> Section:
     return Section("Cohort", blocks)
 
 
-def _flow(run: Run) -> Flow:
+def _flow(run: Results) -> Flow:
     kept, reasons = len(run.cohort.table), run.cohort.excluded["reason"].value_counts()
     left_out = [f"{count:,} left out: {reason}" for reason, count in reasons.items()]
     listed = words.count(kept + reasons.sum(), run.unit)
-    steps = [(f"{listed} listed", left_out or ["None left out"])]
+    steps = [(f"{listed} listed", left_out or ["Nobody left out"])]
     if kept > len(run.subjects):
         locked = f"{kept - len(run.subjects):,} set aside in the lockbox, and not described here"
         steps.append((f"{kept:,} eligible", [locked]))
@@ -41,7 +41,7 @@ def _flow(run: Run) -> Flow:
     return Flow(steps)
 
 
-def _repeats(run: Run, name: bool) -> Iterator[Block]:
+def _repeats(run: Results, name: bool) -> Iterator[Block]:
     if repeats := run.cohort.repeats:
         named = ": " + some(" = ".join(subjects) for subjects in repeats) if name else ""
         ids = sum(map(len, repeats))
@@ -51,7 +51,7 @@ def _repeats(run: Run, name: bool) -> Iterator[Block]:
         )
 
 
-def _groups(run: Run) -> Iterator[Block]:
+def _groups(run: Results) -> Iterator[Block]:
     columns = {heading: column for column, (heading, _) in MEASURES.items()}
     columns |= {"Sex": "sex", MINUTES: "minutes"} | covariates(run.cohort)
     known = {name: column for name, column in columns.items() if run.subjects[column].notna().any()}
@@ -81,11 +81,11 @@ def _cell(known: float, mean: float, sd: float, count: float) -> str:
 
 
 def _mean_and_sd(mean: float, sd: float, form: str = "") -> str:
-    form = form or (".1f" if sd >= 1 else ".2f" if sd >= 0.01 or sd == 0 else ".2g")
+    form = form or (".1f" if sd >= 1 else ".2f" if sd >= 0.01 or sd < 1e-9 else ".2g")
     return words.MISSING if np.isnan(mean) else f"{words.number(mean, form)} ± {sd:{form}}"
 
 
-def _demographics(run: Run) -> Table:
+def _demographics(run: Results) -> Table:
     subjects, further = run.subjects, list(run.cohort.covariates)
     names = {CASE: run.classes.case, CONTROL: run.classes.control}
     has_minutes = subjects["minutes"].notna().any()

@@ -8,12 +8,13 @@ import pandas as pd
 from asdcli._util import layout
 from asdcli.analysis import checks
 from asdcli.analysis.comparisons import ALPHA
-from asdcli.analysis.confounds import confounds, further_confounds
+from asdcli.analysis.confounds import further_confounds
 from asdcli.analysis.matching import CALIPERS, OTHER_CALIPER
 from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Block, Figure, Heading, Note, Section, Table
+from asdcli.report.results import Results
 from asdcli.report.run import Run
 from asdcli.report.sections.subgroups import MAX_SITES, auc_by_model
 
@@ -25,14 +26,14 @@ SENTENCES = {
 
 
 def section(run: Run) -> Section:
-    return Section("Confounds", [*_checks(run), *_subsets(run), *_site_effects(run)])
+    return Section("Confounds", [*verdicts(run), *controlled(run), *_site_effects(run)])
 
 
-def _checks(run: Run) -> Iterator[Block]:
+def verdicts(run: Results) -> Iterator[Block]:
     if run.has_only_baselines:
         yield Note("No model in this run uses imaging, so there is none to check.")
         return
-    known = confounds(run.cohort)
+    known = run.confounds
     data = pd.concat(checks.confound_checks(run.evidence, model, known) for model in run.contenders)
     if not run.has_sites:
         data = data[data["confound"] != "site"]
@@ -41,9 +42,9 @@ def _checks(run: Run) -> Iterator[Block]:
             "come from several sites or scanners, name them in a site column."
         )
     own = data[data["model"] == run.best]
-    verdicts, sentences = checks.verdicts(own), []
+    given, sentences = checks.verdicts(own), []
     for verdict, sentence in SENTENCES.items():
-        if names := [name for name, found in verdicts.items() if found == verdict]:
+        if names := [name for name, found in given.items() if found == verdict]:
             named = words.listing(names, "and" if verdict == checks.HOLDS else "or")
             sentences.append(sentence.format(model=run.best, confounds=named))
     yield " ".join(sentences)
@@ -56,15 +57,16 @@ def _checks(run: Run) -> Iterator[Block]:
         "Verdict": own["verdict"],
     }
     caption = (
-        f"Checks of {run.best}. A gain in AUC holds where its corrected p is under {ALPHA}, and an "
-        "AUC where its interval is above chance. “Not shown” can also mean too few subjects. The "
-        "file has every model."
+        f"Checks of {run.best}. A gain in AUC holds where its corrected p is under {ALPHA} and the "
+        "model beats chance, and an AUC where its interval is above chance. “Not shown” can also "
+        "mean too few subjects."
     )
+    caption += " The file has every model." * (len(run.contenders) > 1)
     yield Table("confound_checks", caption, data, pd.DataFrame(shown))
 
 
-def _subsets(run: Run) -> Iterator[Block]:
-    kinds = [kind for confound in confounds(run.cohort) for kind in confound.kinds]
+def controlled(run: Results) -> Iterator[Block]:
+    kinds = [kind for confound in run.confounds for kind in confound.kinds]
     subsets = run.evidence.subsets[run.evidence.subsets["kind"].isin(kinds)]
     if len(subsets):
         caption = (

@@ -3,7 +3,7 @@
 import platform
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -15,6 +15,7 @@ from asdcli.model.recipes import Recipe
 from asdcli.report import counts, words
 from asdcli.report.page import Attachment, Block, Heading, Quote, Section
 from asdcli.report.references import Citations
+from asdcli.report.results import Results
 from asdcli.report.run import Run
 from asdcli.steps.base import Step
 
@@ -45,12 +46,17 @@ def section(run: Run) -> Section:
     cite = Citations()
     parts = [_cohort(run, cite), *_models(run, cite), _evaluation(run, cite)]
     paragraphs = [*(" ".join(sentences) for sentences in parts), _software(run)]
+    return to_paste("the parameters of this run", paragraphs, cite)
+
+
+def to_paste(source: str, paragraphs: list[str], cite: Citations) -> Section:
     blocks: list[Block] = [Quote(paragraphs), Heading("References"), Quote(cite.listed())]
     blocks.append(Attachment("references.bib", "The same as BibTeX.", cite.bibtex()))
-    return Section("Methods", ["Written from the parameters of this run, ready to paste.", *blocks])
+    return Section("Methods", [f"Written from {source}, ready to paste.", *blocks])
 
 
-def _cohort(run: Run, cite: Citations) -> Iterator[str]:
+def participants(run: Results, cite: Citations, limits: Iterable[str] = ()) -> Iterator[str]:
+    """Who was analysed and who was not. `limits` are sentences on who could take part."""
     subjects, cohort = run.subjects, run.cohort
     sites = words.count(subjects["site"].nunique(), "site")
     yield cite(
@@ -58,15 +64,7 @@ def _cohort(run: Run, cite: Citations) -> Iterator[str]:
         f"{sites}, from {cohort.description}.",
         *(ABIDE if "abide1" in cohort.source else ()),
     )
-    if cohort.simulated:
-        made = run.params.data.simulated
-        yield f"The simulated signal was “{made.signal}”, at an effect of {made.effect:g}."
-    filters = run.params.filters.model_dump(exclude_none=True)
-    limits = [text.format(filters[name]) for name, text in FILTERS.items() if name in filters]
-    if "sites" in filters:
-        limits.append(f"the sites {', '.join(filters['sites'])}")
-    if limits:
-        yield f"The cohort was limited to {words.listing(limits)}."
+    yield from limits
     if len(reasons := cohort.excluded["reason"].value_counts()):
         why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.items())
         yield f"We had left out {words.count(reasons.sum(), f'other {run.unit}')} ({why})."
@@ -85,16 +83,33 @@ def _cohort(run: Run, cite: Citations) -> Iterator[str]:
         yield "A person's sessions were scored separately."
     if cohort.repeats:
         yield f"{words.count(len(cohort.repeats), 'scan')} appeared under more than one id."
+
+
+def _limits(run: Run) -> Iterator[str]:
+    if run.cohort.simulated:
+        made = run.params.data.simulated
+        yield f"The simulated signal was “{made.signal}”, at an effect of {made.effect:g}."
+    filters = run.params.filters.model_dump(exclude_none=True)
+    limits = [text.format(filters[name]) for name, text in FILTERS.items() if name in filters]
+    if "sites" in filters:
+        limits.append(f"the sites {', '.join(filters['sites'])}")
+    if limits:
+        yield f"The cohort was limited to {words.listing(limits)}."
+
+
+def _cohort(run: Run, cite: Citations) -> Iterator[str]:
+    cohort = run.cohort
+    yield from participants(run, cite, _limits(run))
     used = {view.atlas for recipe in run.recipes.values() for view in recipe.views(cohort)}
     if used:
         named = [f"{name} with {atlas.size} regions" for name, atlas in cohort.atlases.items()]
         sentence = (
             f"The cohort's {'atlases were' if named[1:] else 'atlas was'} {words.listing(named)}."
         )
-        yield cite(sentence, *(each for name in cohort.atlases for each in _sources(name)))
+        yield cite(sentence, *(each for name in cohort.atlases for each in sources(name)))
 
 
-def _sources(atlas: str) -> list[str]:
+def sources(atlas: str) -> list[str]:
     listed = catalogue.REFERENCES.get(catalogue.split_order(atlas)[0], "")
     return re.sub(r", (\d{4})", r" (\1)", listed).split("; ")
 
@@ -194,6 +209,11 @@ def _software(run: Run) -> str:
     used |= {name: version(name) for name in LIBRARIES}
     if "neuroHarmonize" in used:  # which leaves ComBat itself to another library
         used["neuroCombat"] = version("neuroCombat")
+    return software(used, run.params.seed)
+
+
+def software(used: dict[str, str], seed: int) -> str:
+    """From the libraries' versions."""
     named = [f"{name} {used[name]}" for name in sorted(set(used) - UNCITED, key=str.lower)]
     libraries = words.listing([f"Python {platform.python_version()}", *named])
-    return f"We ran asdcli {version('asdcli')} with seed {run.params.seed}, on {libraries}."
+    return f"We ran asdcli {version('asdcli')} with seed {seed}, on {libraries}."

@@ -6,46 +6,55 @@ from functools import partial
 import pandas as pd
 
 from asdcli._util import layout
+from asdcli.analysis.checks import CHANCE
 from asdcli.analysis.comparisons import ALPHA, against_others
 from asdcli.analysis.metrics import THRESHOLD
 from asdcli.cohort.table import is_case
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Block, Figure, Heading, Note, Section, Table
+from asdcli.report.results import Results
 from asdcli.report.run import Run
 
 NAMED_TIES = 3
 
 
 def section(run: Run) -> Section:
-    parts = (_metrics, _comparisons, _permutations, _calibration, _calls, _training)
-    return Section("Models", [block for part in parts for block in part(run)])
+    blocks = [*metrics(run), *comparisons(run), *_permutations(run), *curves(run)]
+    blocks += [*_uncalibrated(run), *calls(run, run.params.evaluate.prevalence), *_training(run)]
+    return Section("Models", blocks)
 
 
-def _metrics(run: Run) -> Iterator[Block]:
-    metrics, order = run.evidence.metrics, run.contenders + run.baselines
-    cells = metrics.assign(text=words.estimates(metrics))
+def metrics(run: Results) -> Iterator[Block]:
+    table, order = run.evidence.metrics, run.contenders + run.baselines
+    cells = table.assign(text=words.estimates(table))
     wide = cells.pivot(index="model", columns="metric", values="text")
     shown = wide.loc[order, run.metrics].rename(columns=words.METRIC_NAMES)
+    what = "Scores" if run.is_frozen else "Means over test folds, weighted by size,"
     caption = (
-        "Means over test folds, weighted by size, with 95% intervals. A prediction is "
+        f"{what} with 95% intervals. A prediction is "
         f"{run.classes.case} where the probability is above {THRESHOLD}. A lower Brier score is "
         "better."
     )
-    yield Table("metrics", caption, metrics, shown.reset_index(names="Model"))
-    if metrics["value"].isna().any():
+    yield Table("metrics", caption, table, shown.reset_index(names="Model"))
+    if table["value"].isna().any():
         yield Note(
-            "A dash marks a metric that no test fold defines, such as precision where a model "
+            "A dash marks a metric that is undefined, such as precision where a model "
             f"never predicts {run.classes.case}."
+        )
+    if (run.evidence.scores("auc").loc[run.baselines, "high"] < CHANCE).any():
+        yield Note(
+            "Read a baseline below chance as chance. Where the groups are alike in a measure, any "
+            "lean in a training set leaves the opposite lean in its test set."
         )
     repeats = run.evidence.scores("auc")["repeats"]
     fewer = repeats[repeats < repeats.max()]
-    if len(fewer):
+    if len(fewer) and not run.is_frozen:
         named = words.listing(f"{model} ({count})" for model, count in fewer.items())
         yield Note(f"These ran fewer than {repeats.max()} repeats: {named}.")
 
 
-def _comparisons(run: Run) -> Iterator[Block]:
+def comparisons(run: Results) -> Iterator[Block]:
     yield Heading("Paired comparisons")
     own = against_others(run.evidence.comparisons, run.best)
     if own.empty:
@@ -91,17 +100,23 @@ def _permutations(run: Run) -> Iterator[Block]:
         yield Figure("permutation_null", caption, draw)
 
 
-def _calibration(run: Run) -> Iterator[Block]:
+def curves(run: Results, line: tuple[float, float] | None = None) -> Iterator[Block]:
+    """`line` is a slope and an intercept that take the best model's log odds to the observed."""
     yield Heading("ROC, calibration and predictive values")
+    averaged = "" if run.is_frozen else "ROC curves are averaged over test folds. "
     caption = (
-        f"ROC curves are averaged over test folds, and {run.best}'s has a pointwise 95% band. "
+        f"{averaged}The ROC curve of {run.best} has a pointwise 95% band. "
         "A calibration point is a bin of test subjects, and lies on the diagonal where "
         f"probabilities mean what they say.{run.shown_note}"
     )
+    caption += " The dashed curve is a logistic fit to all of them." * bool(line)
     draw = partial(
-        scores.roc_and_calibration, run.evidence, run.shown, run.palette, run.classes.case
+        scores.roc_and_calibration, run.evidence, run.shown, run.palette, run.classes.case, line
     )
     yield Figure("roc_and_calibration", caption, draw)
+
+
+def _uncalibrated(run: Run) -> Iterator[Block]:
     raw = [model for model in run.contenders if run.recipes[model].calibration == "none"]
     if raw:
         named = "every model" if raw == run.contenders else words.listing(raw)
@@ -117,15 +132,16 @@ def _calibration(run: Run) -> Iterator[Block]:
         )
 
 
-def _calls(run: Run) -> Iterator[Block]:
+def calls(run: Results, prevalence: float) -> Iterator[Block]:
     case, control, counts = run.classes.case, run.classes.control, run.evidence.confusion
+    repeated = "" if run.is_frozen else ", as a mean over any repeats,"
     caption = (
-        f"The confusion matrix of {run.best}: test {run.unit}s, as a mean over any repeats, and "
+        f"The confusion matrix of {run.best}: test {run.unit}s{repeated} and "
         "their share of the diagnosis."
     )
     own = counts[counts["model"] == run.best]
     yield Figure("confusion", caption, partial(scores.confusion, own, run.palette.colour(run.best)))
-    values, prevalence = run.evidence.predictive_values, run.params.evaluate.prevalence
+    values = run.evidence.predictive_values
     rates = values.set_index("model").loc[run.shown, ["ppv", "npv"]]
     shown = rates.map(partial(words.number, form=".1%")).reset_index()
     shown.columns = [
@@ -150,9 +166,9 @@ def _training(run: Run) -> Iterator[Block]:
         yield Note("No model shown here trains in epochs, so there are no training curves.")
     else:
         by_epoch = losses.groupby(["model", "epoch"], sort=False)["loss"]
-        curves = by_epoch.agg(["mean", "min", "max"]).reset_index()
+        spans = by_epoch.agg(["mean", "min", "max"]).reset_index()
         caption = f"Loss on the training subjects: the mean and range over folds.{run.shown_note}"
-        yield Figure("training", caption, partial(scores.training, curves, run.palette))
+        yield Figure("training", caption, partial(scores.training, spans, run.palette))
     choices = run.per_model(layout.TRAIN, "choices.csv")
     if len(choices):
         by_value = choices.groupby(["model", "setting", "value"], sort=False, dropna=False)

@@ -3,15 +3,13 @@
 from functools import partial
 
 from asdcli.analysis import checks
-from asdcli.analysis.comparisons import ALPHA
-from asdcli.analysis.intervals import MIN_INSTITUTIONS
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Card, Cards, Figure, Section
-from asdcli.report.run import Run
+from asdcli.report.results import Results
 
 
-def section(run: Run) -> Section:
+def section(run: Results) -> Section:
     cards = Cards([_how_good(run), _how_sure(run), _against_baselines(run)])
     metrics, caption = ["auc"], "AUC on test subjects with 95% intervals; 0.5 is chance. "
     if run.has_sites:
@@ -20,31 +18,32 @@ def section(run: Run) -> Section:
             "Within-site AUC compares only people of the same site, so knowing the site cannot "
             "raise it. "
         )
-    caption += f"The baselines, in black and grey, see no image.{run.shown_note}"
+    caption += "The baselines, in black and grey, see no image." * bool(run.baselines)
     draw = partial(scores.ranking, run.evidence, metrics, run.shown, run.palette)
-    return Section("Summary", [cards, Figure("ranking", caption, draw)])
+    return Section("Summary", [cards, Figure("ranking", caption.strip() + run.shown_note, draw)])
 
 
-def _how_good(run: Run) -> Card:
+def _how_good(run: Results) -> Card:
     value = run.evidence.metrics.set_index(["model", "metric"]).loc[run.best, "value"].dropna()
     rates = ("accuracy", "sensitivity", "specificity")
     details = [f"{run.best}: " + ", ".join(f"{name} {value[name]:.1%}" for name in rates) + "."]
     if run.has_sites and "within_site_auc" in value:
         details.append(f"Within-site AUC {value['within_site_auc']:.3f}.")
-    if not run.recipes[run.best].features:
+    if not run.uses_imaging(run.best):
         details.append("It uses no imaging.")
     elif given := run.phenotypes_of(run.best):
         named = words.plain(words.listing(given)) if len(given) < 3 else "phenotypes"
         details.append(f"It uses {named} as well as imaging.")
-    return Card("How good is the best model?", f"AUC {value['auc']:.3f}", details)
+    question = f"How good is the {'model' if run.is_frozen else 'best model'}?"
+    return Card(question, f"AUC {value['auc']:.3f}", details)
 
 
-def _how_sure(run: Run) -> Card:
+def _how_sure(run: Results) -> Card:
     low, high = run.evidence.scores("auc").loc[run.best, ["low", "high"]]
     details = ["The 95% confidence interval."]
     if low <= checks.CHANCE <= high:
         details = ["The 95% confidence interval. It includes chance."]
-    if run.params.split.scheme == "site" and run.folds["fold"].nunique() < MIN_INSTITUTIONS:
+    if run.has_few_institutions:
         details.append("It is for these institutions: they are too few to say how another differs.")
     if len(run.contenders) > 1:
         details.append(
@@ -54,18 +53,21 @@ def _how_sure(run: Run) -> Card:
     return Card("How sure is that?", words.span(low, high), details)
 
 
-def _against_baselines(run: Run) -> Card:
+def _against_baselines(run: Results) -> Card:
     question = "Does it beat no-imaging baselines?"
     if run.has_only_baselines:
         return Card(question, "It is one", ["No model in this run uses imaging."])
-    gains = run.evidence.comparisons.query("family == 'baselines'")
-    gains = gains[(gains["model"] == run.best) & (gains["metric"] == "auc")]
-    beaten = (gains["difference"] > 0) & (gains["p_holm"] < ALPHA)
+    if not run.baselines:
+        return Card(question, "Not checked", ["The cohort has no ages or motion values."])
+    gains = checks.gains_over_baselines(run.evidence, run.best)
+    beaten = gains["holds"]
     details = [
         f"{gain.against}: AUC {words.number(gain.difference, '+.2f')}, "
         f"{words.p_clause(gain.p_holm)}"
         for gain in gains.itertuples()
     ]
+    if run.evidence.scores("auc").at[run.best, "low"] <= checks.CHANCE:
+        details.append("It is not shown to beat chance.")
     if "motion" not in run.baseline_of:
         details.append("Motion was not checked.")
     if beaten.all():

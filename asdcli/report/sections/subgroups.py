@@ -10,18 +10,20 @@ from asdcli.analysis.subsets import MIN_PER_DIAGNOSIS, count_columns
 from asdcli.report import words
 from asdcli.report.figures import scores
 from asdcli.report.page import Block, Figure, Note, Section, Table
-from asdcli.report.run import Run
+from asdcli.report.results import Results
 
 KINDS = {"sex": "Sex: ", "age": "Age: ", "IQ": "IQ: "}
 MAX_SITES = 60  # in a figure; the largest are drawn
 TOO_FEW = f"A score needs {MIN_PER_DIAGNOSIS} tested subjects of each diagnosis that it concerns."
 
 
-def section(run: Run) -> Section:
+def section(run: Results) -> Section:
     return Section("Sites and subgroups", [*_sites(run), *_subgroups(run)])
 
 
-def auc_by_model(run: Run, subsets: pd.DataFrame, names: pd.Series, heading: str) -> pd.DataFrame:
+def auc_by_model(
+    run: Results, subsets: pd.DataFrame, names: pd.Series, heading: str
+) -> pd.DataFrame:
     """A row per subset, as `names` calls it, with its counts and each featured model's AUC."""
     subsets = subsets.assign(name=names)
     counts = subsets.drop_duplicates("name").set_index("name")
@@ -36,7 +38,7 @@ def auc_by_model(run: Run, subsets: pd.DataFrame, names: pd.Series, heading: str
     return shown.reset_index(names=heading)
 
 
-def _sites(run: Run) -> Iterator[Block]:
+def _sites(run: Results) -> Iterator[Block]:
     sites = run.evidence.subsets.query("kind == 'site'")
     own = sites[sites["model"] == run.best]
     names = count_columns(run.classes)
@@ -46,13 +48,14 @@ def _sites(run: Run) -> Iterator[Block]:
         return
     own = own[own["subset"].isin(sizes.nlargest(MAX_SITES).index)]
     overall = run.evidence.scores("auc").loc[run.best, "value"]
-    roles = run.folds.merge(run.subjects[["subject", "site"]])
-    seen = roles.groupby(["repeat", "fold", "site"])["role"].nunique().groupby("site").max() > 1
-    how_many = "Each" if seen[sizes.index].all() else "Not every" if seen.any() else "No"
     caption = (
         f"{run.best} at each site ({' / '.join(names)}), with 95% intervals. The solid line is its "
-        f"overall AUC. {how_many} site was among the training data. {TOO_FEW}"
+        f"overall AUC. {TOO_FEW}"
     )
+    if run.seen_sites is not None:
+        seen = sizes.index.isin(run.seen_sites)
+        how_many = "Each" if seen.all() else "Not every" if seen.any() else "No"
+        caption += f" {how_many} site was among the training data."
     if len(sizes) > MAX_SITES:
         caption += f" The largest {MAX_SITES} of {len(sizes)} sites are drawn."
     yield Figure(
@@ -64,7 +67,7 @@ def _sites(run: Run) -> Iterator[Block]:
     yield Table("sites", caption, sites, auc_by_model(run, sites, sites["subset"], "Site"))
 
 
-def _subgroups(run: Run) -> Iterator[Block]:
+def _subgroups(run: Results) -> Iterator[Block]:
     kinds = KINDS | {name: f"{name}: " for name in covariates(run.cohort)}
     groups = run.evidence.subsets[run.evidence.subsets["kind"].isin(kinds)]
     if len(groups):
