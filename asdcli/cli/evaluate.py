@@ -15,6 +15,11 @@ def evaluate(
     prevalence: options.Prevalence = None,
     as_json: options.Json = False,
     output: options.Output = None,
+    report: options.Report = None,
+    covariate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A further column for the report. Can be repeated."),
+    ] = None,
     atlas: options.Atlas = None,
     task: options.Task = None,
     session: options.Session = None,
@@ -26,11 +31,14 @@ def evaluate(
     """Score a frozen model on a labelled cohort, with intervals and calibration."""
     from asdcli.predict import display
     from asdcli.predict.choice import load_model
-    from asdcli.predict.validation import Validation
+    from asdcli.predict.validation import Validation, with_covariates
 
     predictor = load_model(model).reading(
         atlas, task=task, session=session, run=run, variant=variant
     )
+    predictor = with_covariates(predictor, covariate or [])
+    if report:
+        display.check_report(report)
     subjects = predictor.find([cohort])
     if output:
         display.check_output(output, [cohort], subjects)
@@ -59,4 +67,8 @@ def evaluate(
         for line in display.grouped(others):
             display.say(f"Left out: {line}")
         display.print_notes(predictor, results)
+    if found and report:
+        from asdcli.predict.validation_page import write_validation
+
+        display.announce(write_validation(validation, report, prevalence), as_json)
     display.raise_refusals(refused if found else others + refused, len(subjects))

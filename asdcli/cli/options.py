@@ -21,6 +21,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write each subject's result to this CSV.")
 ]
+Report = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Write an HTML page, with its figures, in this folder."),
+]
 
 
 def _choice(description: str, metavar: str) -> object:

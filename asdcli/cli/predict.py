@@ -18,6 +18,7 @@ def predict(
     ] = False,
     as_json: options.Json = False,
     output: options.Output = None,
+    report: options.Report = None,
     atlas: options.Atlas = None,
     task: options.Task = None,
     session: options.Session = None,
@@ -43,11 +44,13 @@ def predict(
     predictor = load_model(model).reading(
         atlas, task=task, session=session, run=run, variant=variant
     )
+    if report:
+        display.check_report(report)
     subjects = predictor.find(files)
     if output:
         display.check_output(output, files, subjects)
     phenotypes = {name: arguments[name] for name in OPTIONS}
-    results = predictor.predict_subjects(subjects, prevalence, explain, phenotypes)
+    results = predictor.predict_subjects(subjects, prevalence, explain or bool(report), phenotypes)
     if output:
         display.write_predictions(output, results)
     if as_json:
@@ -58,4 +61,9 @@ def predict(
         else:
             display.print_predictions(results, predictor.data.classes.case)
         display.print_notes(predictor, results)
+    if report:
+        from asdcli.predict.scan_page import write_scans
+
+        for page in write_scans(predictor, results, report):
+            display.announce(page, as_json)
     display.raise_refusals([(r.subject, r.error) for r in results if r.error], len(results))

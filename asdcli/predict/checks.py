@@ -51,8 +51,7 @@ class Checker:
                 )
             yield "a correlation matrix doesn't show whether its scan was long enough"
             return
-        fewest = min(FEWEST_TIME_POINTS, self.reference.short_length or FEWEST_TIME_POINTS)
-        if length < fewest:
+        if length < (fewest := self.fewest):
             raise TooLittle(f"too short: {length} time points, and the model needs {fewest}")
         if scan.seconds(tr) < (seconds := np.fmin(FEWEST_SECONDS, fewest * self.shortest_tr)):
             raise TooLittle(
@@ -61,7 +60,7 @@ class Checker:
             )
 
     def _coverage(self, scan: Scan) -> Iterator[str]:
-        empty, regions = int(scan.empty[self._expected].sum()), int(self._expected.sum())
+        empty, regions = int(scan.empty[self.expected].sum()), int(self.expected.sum())
         counted = f"{empty} of {regions} {self.atlas.name} regions have no signal"
         if empty > MOST_EMPTY * regions:
             raise TooLittle(f"too many empty regions: {counted}; the limit is {MOST_EMPTY:.0%}")
@@ -73,7 +72,7 @@ class Checker:
             return
         own = edges(scan, self.reference.view)
         alike = similarity(own, self.reference.mean)
-        others = self._mirrored | (self._shifted if alike < usual else {})
+        others = self.mirrored | (self._shifted if alike < usual else {})
         fits = {order: similarity(own, mean) for order, mean in others.items()}
         best = max(fits, key=fits.__getitem__, default="")
         if best and fits[best] > max(alike + BETTER_BY, UNLIKE * usual):
@@ -93,17 +92,22 @@ class Checker:
         if alike < UNUSUAL * usual:
             yield f"an unusual scan: {found}"
 
+    @property
+    def fewest(self) -> int:
+        """Time points."""
+        return min(FEWEST_TIME_POINTS, self.reference.short_length or FEWEST_TIME_POINTS)
+
     @cached_property
     def _matrix(self) -> Array:
         return to_matrices(self.reference.mean, np.nan)
 
     @cached_property
-    def _expected(self) -> Array:
+    def expected(self) -> Array:
         """The regions that most training scans had."""
         return ~np.isnan(self._matrix).all(axis=0)
 
     @cached_property
-    def _mirrored(self) -> dict[str, Array]:
+    def mirrored(self) -> dict[str, Array]:
         orders = {
             "swapped left for right": mirror_order(self.atlas),
             "swapped left for right, as whole lists": sides_swapped(self.atlas),

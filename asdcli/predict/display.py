@@ -1,5 +1,6 @@
 """Predictions for people: in a terminal, and as a spreadsheet."""
 
+import os
 import re
 import sys
 from collections import defaultdict
@@ -21,7 +22,8 @@ from asdcli.predict.results import RESEARCH_ONLY, Explanation, Prediction, descr
 
 SHOWN_NETWORKS = 5
 # What differs between subjects that have the same fault: a file's name before it, and numbers.
-PARTICULARS = re.compile(r"^.*?\.[a-zA-Z1][\w.]*: |\d+(?:[.,]\d+)*")
+FILE_NAME = re.compile(r"^.*?\.[a-zA-Z1][\w.]*: ")
+PARTICULARS = re.compile(rf"{FILE_NAME.pattern}|\d+(?:[.,]\d+)*")
 METHODS = {
     "exact": "exact contributions to the log odds",
     "occlusion": "the change in log odds against making each one average",
@@ -86,12 +88,17 @@ def raise_refusals(refused: Sequence[tuple[str, str]], total: int) -> None:
         raise InputError("\n  ".join([heading, *lines]))
 
 
-def grouped(messages: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """From subjects and their messages, one line for all those that have the same or the like."""
-    alike = defaultdict(list)
+def alike(messages: Iterable[tuple[str, str]]) -> Iterable[list[tuple[str, str]]]:
+    """Subjects and their messages, in sets that have the same or the like."""
+    kinds = defaultdict(list)
     for subject, message in messages:
-        alike[PARTICULARS.sub("", message)].append((subject, message))
-    for (first, message), *others in alike.values():
+        kinds[PARTICULARS.sub("", message)].append((subject, message))
+    return kinds.values()
+
+
+def grouped(messages: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """A line for each of those sets."""
+    for (first, message), *others in alike(messages):
         names = [name for name, _ in others]
         if all(other == message for _, other in others):
             yield f"{some([first, *names])}: {message}"
@@ -109,6 +116,16 @@ def check_output(target: Path, paths: Sequence[Path], subjects: Sequence[Subject
         raise InputError(f"--output: {target} is one of the inputs; choose another name")
 
 
+def check_report(folder: Path) -> None:
+    """Refuse, before any work, what can't be a folder."""
+    if not next(path for path in (folder, *folder.parents) if os.path.lexists(path)).is_dir():
+        raise InputError(f"--report: expected a folder, and a file is in the way of {folder}")
+
+
+def announce(page: Path, as_json: bool) -> None:
+    print(_printable(f"Report: {page}"), file=sys.stderr if as_json else sys.stdout)
+
+
 def write_predictions(target: Path, predictions: Sequence[Prediction], **more: object) -> None:
     rows = [
         vars(p)
@@ -120,17 +137,18 @@ def write_predictions(target: Path, predictions: Sequence[Prediction], **more: o
         }
         for p in predictions
     ]
-    write_spreadsheet(target, pd.DataFrame(rows).assign(**more))
+    write_spreadsheet(target, pd.DataFrame(rows).drop(columns="checks").assign(**more))
 
 
 def _print_explanation(subject: str, explanation: Explanation, case: str) -> None:
     say(f"What moved {subject}, + towards {case} ({METHODS[explanation.method]}):")
-    for title, contributions in (
-        ("Region", explanation.connections),
-        ("Network", explanation.networks[:SHOWN_NETWORKS]),
+    for title, what, contributions in (
+        ("Region", "connections above", explanation.connections),
+        ("Network", "pairs above", explanation.networks[:SHOWN_NETWORKS]),
     ):
         if rows := [(c.first, c.second, f"{c.log_odds:+.3f}") for c in contributions]:
             print_table([title, title], ["Log odds"], rows)
+            say(f"{explanation.share_of(contributions, what).capitalize()}.")
     say("Region names and networks are model-labelled.\n")
 
 

@@ -1,8 +1,10 @@
 """Which connections moved one subject's score away from an average training subject's."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -14,11 +16,13 @@ from asdcli.connectivity.views import View
 from asdcli.model.fitted import Chain, Model
 from asdcli.predict.results import Contribution, Explanation
 
-CONNECTIONS = 10
+LARGEST = 50
 SEARCHED_REGIONS = 20  # without a formula, only the edges among this many regions are tried
 ROWS_AT_ONCE = 64
 
 Selection = dict[str, Array]  # edges, by atlas
+Part = tuple[str, str, Selection]  # a connection or a pair of networks: its two ends, and its edges
+Effects = Callable[[list[Selection]], Array]  # on the score
 
 
 def explain(
@@ -26,21 +30,55 @@ def explain(
 ) -> Explanation:
     """`features` and `table` have one row."""
     used = [atlases[name] for name in model.atlases]
-    pairs = _network_pairs(used)
+    effects: Effects
     if (by_edge := _exact(model, features, table)) is not None:
-        method = "exact"
-        by_pair = [sum(by_edge[name][at].sum() for name, at in s.items()) for s in pairs.values()]
+        method, effects = "exact", partial(_sums, by_edge)
     else:
         occlusion = _Occlusion(model, features, table)
         method, by_edge = "occlusion", {atlas.name: occlusion.by_edge(atlas) for atlas in used}
-        by_pair = list(occlusion.effects(list(pairs.values())))
+        effects = occlusion.effects
     slope = model.calibration[0]
-    connections = (c for atlas in used for c in _largest(atlas, slope * by_edge[atlas.name]))
-    networks = (
-        Contribution(*pair, float(slope * effect))
-        for pair, effect in zip(pairs, by_pair, strict=True)
+
+    def ranked(parts: list[Part], own: Array, count: int | None = None) -> list[Contribution]:
+        order = np.argsort(-np.abs(own), kind="stable")[:count]
+        together = effects(list(accumulate((parts[place][2] for place in order), _joined)))
+        return [
+            Contribution(parts[at][0], parts[at][1], float(slope * own[at]), float(slope * so_far))
+            for at, so_far in zip(order, together, strict=True)
+        ]
+
+    edges = [part for atlas in used for part in _largest(atlas, by_edge[atlas.name])]
+    pairs = [(*ends, selection) for ends, selection in _network_pairs(used).items()]
+    (whole,) = effects([{name: np.arange(len(own)) for name, own in by_edge.items()}])
+    return Explanation(
+        method,
+        float(slope * whole),
+        ranked(edges, _sums(by_edge, [part[2] for part in edges]), LARGEST),
+        ranked(pairs, effects([part[2] for part in pairs])),
+        {
+            name: float(slope * effect)
+            for atlas in used * (method == "exact")
+            for name, effect in _by_region(atlas, by_edge[atlas.name])
+        },
     )
-    return Explanation(method, _ranked(connections)[:CONNECTIONS], _ranked(networks))
+
+
+def region_names(atlas: Atlas) -> Array:
+    return atlas.name + ": " + atlas.names
+
+
+def _by_region(atlas: Atlas, effects: Array) -> Iterator[tuple[str, float]]:
+    halves = sum(np.bincount(ends, effects, atlas.size) for ends in edge_ends(atlas.size)) / 2
+    return zip(region_names(atlas), np.asarray(halves), strict=True)
+
+
+def _sums(by_edge: dict[str, Array], selections: list[Selection]) -> Array:
+    return np.array([sum(by_edge[name][at].sum() for name, at in s.items()) for s in selections])
+
+
+def _joined(first: Selection, second: Selection) -> Selection:
+    both = {name: np.append(first[name], second[name]) for name in first.keys() & second.keys()}
+    return first | second | both
 
 
 def _exact(
@@ -112,12 +150,8 @@ def _network_pairs(atlases: list[Atlas]) -> dict[tuple[str, str], Selection]:
     return pairs
 
 
-def _largest(atlas: Atlas, effects: Array) -> Iterator[Contribution]:
-    names, (first, second) = atlas.name + ": " + atlas.names, edge_ends(atlas.size)
-    for edge in np.argsort(-np.abs(effects))[:CONNECTIONS]:
+def _largest(atlas: Atlas, effects: Array) -> Iterator[Part]:
+    names, (first, second) = region_names(atlas), edge_ends(atlas.size)
+    for edge in np.argsort(-np.abs(effects))[:LARGEST]:
         if effects[edge]:
-            yield Contribution(names[first[edge]], names[second[edge]], float(effects[edge]))
-
-
-def _ranked(contributions: Iterable[Contribution]) -> list[Contribution]:
-    return sorted(contributions, key=lambda contribution: -abs(contribution.log_odds))
+            yield names[first[edge]], names[second[edge]], {atlas.name: np.array([edge])}

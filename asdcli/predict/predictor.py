@@ -37,7 +37,7 @@ OTHER_GROUP = "other group"
 
 class Attempt(NamedTuple):
     prediction: Prediction
-    runs: int  # that were read
+    known: dict[str, Any]  # its phenotypes, with what its files and the options say
     sketches: dict[str, Array]  # by atlas, to find repeated scans
 
 
@@ -163,9 +163,9 @@ class Predictor:
             blank = replace(blank, warnings=[*blank.warnings, *overruled, *seen, *subject.notes])
             prediction = self._scorer.score(blank, scans, atlases, given | own, explain)
         except InputError as error:
-            return Attempt(replace(blank, error=str(error)), 0, {})
+            return Attempt(replace(blank, error=str(error)), {}, {})
         sketches = {name: sketch(scan) for name, scan in scans.items() if sketched}
-        return Attempt(prediction, own.get("runs", 1), sketches)
+        return Attempt(prediction, given | own, sketches)
 
     def _read(self, subject: Subject) -> tuple[dict[str, Scan], dict[str, Atlas], dict[str, Any]]:
         # A bad cell in a column that the model never reads is no reason to refuse.

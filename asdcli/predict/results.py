@@ -6,6 +6,9 @@ from typing import Any
 from asdcli.model.score import Score
 
 RESEARCH_ONLY = "For research only. This is not a diagnosis."
+PASSED, WARNING, NOT_CHECKED = "passed", "warning", "not checked"
+CONNECTIONS = 10
+NO_EFFECT = 0.005  # in log odds; a share of less would mean nothing
 SCHEMES = {  # in the order of preference for quoting: a new site is the normal case
     "site": "at institutions that it never saw",
     "external": "on a second cohort",
@@ -22,13 +25,39 @@ class Contribution:
     first: str
     second: str
     log_odds: float
+    cumulative: float  # how far it and all the larger ones moved them together
 
 
 @dataclass(frozen=True)
 class Explanation:
     method: str  # `exact` or `occlusion`
-    connections: list[Contribution]  # the largest few
+    log_odds: float  # how far all of the scan's connections moved them
+    largest: list[Contribution]  # the connections that a page draws
     networks: list[Contribution]  # every pair, largest first
+    regions: dict[str, float]  # each has half of its connections' effects; only where `exact`
+
+    @property
+    def connections(self) -> list[Contribution]:
+        """The few that are listed."""
+        return self.largest[:CONNECTIONS]
+
+    def share_of(self, leading: list[Contribution], what: str) -> str:
+        """How much of the scan's effect the first of `largest` or `networks` explain."""
+        part, whole = leading[-1].cumulative, self.log_odds
+        text = f"the {len(leading)} {what} add {part:+z.2f} of the scan's {whole:+z.2f} in log odds"
+        if abs(whole) < NO_EFFECT:
+            return f"{text}; the rest cancel them"
+        if round(share := part / whole, 2) < 0:
+            return f"{text}: they pull the other way, so they explain none of it"
+        return f"{text}, or {share:z.0%} of it" + "; the rest pull back" * (round(share, 2) > 1)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    found: str
+    limit: str
+    verdict: str  # PASSED, WARNING or NOT_CHECKED; a scan that fails has no score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +76,14 @@ class Prediction:
     inputs: list[str] = field(default_factory=list)  # what the fit that scored it used
     validation: Score | None = None  # how that fit did on other subjects
     explanation: Explanation | None = None
+    checks: list[Check] = field(default_factory=list)  # listed only with an explanation
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"validation": self.validation and self.validation.model_dump()}
+        found = asdict(self) | {"validation": self.validation and self.validation.model_dump()}
+        if explanation := found["explanation"]:
+            explanation["connections"] = explanation.pop("largest")[:CONNECTIONS]
+            del explanation["regions"]
+        return found
 
 
 def quoted_score(scores: tuple[Score, ...]) -> Score | None:
@@ -64,4 +98,6 @@ def described(score: Score | None) -> str:
         text += " ({:.2f} to {:.2f})".format(*score.intervals["auc"])
     if "accuracy" in score.metrics:
         text += f", accuracy {score.metrics['accuracy']:.0%}"
-    return f"{text}, {SCHEMES[score.scheme]}"
+    return f"{text}, {SCHEMES[score.scheme]}" + f". {score.note.removesuffix('.')}" * bool(
+        score.note
+    )

@@ -19,6 +19,7 @@ from asdcli.connectivity.views import View, edges
 from asdcli.errors import InputError
 from asdcli.predict import needs
 from asdcli.predict.explanation import explain as explained
+from asdcli.predict.quality import measured
 from asdcli.predict.results import Prediction, quoted_score
 from asdcli.predict.routing import Route, Router
 from asdcli.predict.sites import Sites
@@ -64,6 +65,7 @@ class Scorer:
             inputs=([route.mapped_from] if route.mapped_from else fit.atlases) + used,
             validation=quoted_score(fit.scores),
             explanation=explained(fit, bundle.atlases, features, table) if explain else None,
+            checks=list(measured(bundle.data, fit, route.checked, known)) if explain else [],
         )
 
     def log_odds(

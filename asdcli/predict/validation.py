@@ -1,7 +1,7 @@
 """A frozen model on a labelled cohort: who counts, and what the figures should be read with."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +9,23 @@ import pandas as pd
 
 from asdcli.cohort.ids import id_key
 from asdcli.cohort.schema import listed, some
+from asdcli.cohort.table import NUMBERS, SCAN_FACTS, TEXT
 from asdcli.errors import InputError
 from asdcli.inputs.repeats import linked, repeats
+from asdcli.inputs.screening import ONLY_SITE
 from asdcli.inputs.subjects import Subject
 from asdcli.predict.evaluation import Evaluation
 from asdcli.predict.needs import FLAT
 from asdcli.predict.overlap import best_expected_auc, signs_of_overlap
 from asdcli.predict.predictor import Attempt, Predictor
 from asdcli.predict.results import Prediction
+
+
+def with_covariates(predictor: Predictor, names: Sequence[str]) -> Predictor:
+    """The same model, reading these columns too. Those of our own are read anyway."""
+    further = (name for name in names if name.lower() not in (*TEXT, *NUMBERS, *SCAN_FACTS))
+    covariates = list(dict.fromkeys([*predictor.data.covariates, *further]))
+    return replace(predictor, data=predictor.data.model_copy(update={"covariates": covariates}))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +62,14 @@ class Validation:
 
     def left_out(self, *, by_design: bool) -> list[tuple[str, str]]:
         """Ids and reasons: those of another group or task, or else those with a fault."""
+        return [(s.id, why) for s, why in self.unscored if bool(s.left_out) == by_design]
+
+    @property
+    def unscored(self) -> list[tuple[Subject, str]]:
         return [
-            (subject.id, result.error or subject.bad_cells.get("diagnosis", "no diagnosis"))
+            (subject, result.error or subject.bad_cells.get("diagnosis", "no diagnosis"))
             for subject, result in zip(self.subjects, self.predictions, strict=True)
             if result.error or "diagnosis" not in subject.phenotypes
-            if bool(subject.left_out) == by_design
         ]
 
     @cached_property
@@ -68,13 +80,13 @@ class Validation:
                 "model": attempt.prediction.model,
                 "person": id_key(subject.person),
                 "group": id_key(subject.group),
-                "runs": attempt.runs,
-                "site": subject.phenotypes.get("site", ""),
+                "runs": attempt.known.get("runs", 1),
+                "site": subject.phenotypes.get("site", ONLY_SITE),
                 "diagnosis": subject.phenotypes["diagnosis"],
                 "score": attempt.prediction.score,
                 "probability": attempt.prediction.probability,
             }
-            for subject, attempt in self._scored
+            for subject, attempt in self.scored
         )
         if rows.empty:
             return None
@@ -85,11 +97,11 @@ class Validation:
     @property
     def repeated(self) -> list[list[str]]:
         """The ids of subjects that have the same scan."""
-        return [[self._scored[place][0].id for place in places] for places in self._repeats]
+        return [[self.scored[place][0].id for place in places] for places in self._repeats]
 
     def warnings(self) -> Iterator[str]:
         """About the evaluation as a whole."""
-        bundle, scored = self.predictor.bundle, [subject for subject, _ in self._scored]
+        bundle, scored = self.predictor.bundle, [subject for subject, _ in self.scored]
         yield from filter(None, [self.predictor.note])
         if any(FLAT in result.warnings for result in self.predictions):
             yield FLAT
@@ -109,7 +121,7 @@ class Validation:
             yield "every subject has the same diagnosis, so most metrics are undefined"
 
     @cached_property
-    def _scored(self) -> list[tuple[Subject, Attempt]]:
+    def scored(self) -> list[tuple[Subject, Attempt]]:
         return [
             (subject, attempt)
             for subject, attempt in zip(self.subjects, self.attempts, strict=True)
@@ -118,12 +130,12 @@ class Validation:
 
     @cached_property
     def _repeats(self) -> list[list[int]]:
-        """Places in `_scored`. A subject may have any of the model's atlases."""
+        """Places in `scored`. A subject may have any atlas."""
         found = set()
-        for atlas in self.predictor.bundle.atlases:
+        for atlas in {name for _, attempt in self.scored for name in attempt.sketches}:
             own = {
                 place: attempt.sketches[atlas]
-                for place, (_, attempt) in enumerate(self._scored)
+                for place, (_, attempt) in enumerate(self.scored)
                 if atlas in attempt.sketches
             }
             places = list(own)
