@@ -18,6 +18,7 @@ CONFOUNDS = Path("data/confounds")
 EVALUATE = Path("data/evaluate")
 EXPLAIN = Path("data/explain")
 LEAKAGE = Path("data/leakage")
+TRANSFER = Path("data/transfer_study")
 MODELS = Path("models/latest")
 REPORTS = Path("reports/latest")
 CHECKPOINTS = Path(".checkpoints")
@@ -38,6 +39,7 @@ OUTPUTS = {
     "explain": [EXPLAIN / "*"],
     "report": [REPORTS / name for name in ("report.html", "importance.csv", "figures", "tables")],
     "leakage": [LEAKAGE],
+    "transfer": [TRANSFER],
 }
 SUMMARY = REPORTS / "summary.json"  # an output too, but one that git keeps and changes
 

@@ -17,6 +17,7 @@ VERSION = 2
 MANIFEST = "bundle.json"
 ARRAYS = "arrays"
 NOTE = "README.txt"  # stands in a folder that has no bundle, and says why
+ABIDE_LICENCE = "CC BY-NC-SA 3.0, for non-commercial research, as ABIDE I is"
 RANGED = ("age", "motion", "tr")
 
 
@@ -61,10 +62,32 @@ class Bundle:
     atlases: dict[str, Atlas]
     references: dict[str, Reference]  # by atlas
     models: tuple[Model, ...]
+    start: "Bundle | None" = None  # the one that its recipe started from, which scoring needs
+
+    @property
+    def lineage(self) -> list["Bundle"]:
+        """Itself, the bundle that it started from, the one that that did, and so on."""
+        return [self, *(self.start.lineage if self.start else ())]
+
+    @property
+    def trained_on(self) -> str:
+        data = (each.data for each in self.lineage)
+        sizes = (f"{each.subjects:,} subjects of {each.description}" for each in data)
+        return " and ".join(sizes).replace("simulated", "SIMULATED")
+
+    @property
+    def knows_abide1(self) -> bool:
+        return any("abide1" in each.data.source for each in self.lineage)
+
+    @property
+    def licence(self) -> str | None:
+        """The terms that its weights inherit from training data, as far as we know them."""
+        return ABIDE_LICENCE if self.knows_abide1 else None
 
     @property
     def holds_subjects(self) -> bool:
-        return any(model.recipe.classifier.holds_subjects for model in self.models)
+        models = (model for each in self.lineage for model in each.models)
+        return any(model.recipe.classifier.holds_subjects for model in models)
 
 
 def adjusted_sites(model: Model) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from asdcli._util import methods
+from asdcli._util import layout, methods
 from asdcli.arrays import Array, State
 from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.contents import ARRAYS, FORMAT, MANIFEST, NOTE, VERSION, Bundle, TrainingData
@@ -22,6 +22,9 @@ from asdcli.model import recipes
 from asdcli.model.fitted import Chain, Model
 from asdcli.model.score import Score
 from asdcli.steps.base import Step
+
+SHIPPED = layout.RESOURCES / "model"
+SHIPPED_NAME = "shipped"
 
 
 class _Arrays(Protocol):
@@ -96,6 +99,7 @@ def _bundle(content: dict[str, Any], array: _Arrays) -> Bundle:
         atlases,
         references,
         tuple(_model(given, atlases, array) for given in content["fits"]),
+        _bundle(content["start"], array) if content.get("start") else None,
     )
 
 

@@ -19,10 +19,15 @@ NAME_LENGTH = 32
 
 def save(bundle: Bundle, folder: Path) -> None:
     shelf = _Shelf(folder / ARRAYS)
-    content = {
-        "format": FORMAT,
-        "version": VERSION,
+    content = {"format": FORMAT, "version": VERSION} | _content(bundle, shelf)
+    write_json(folder / MANIFEST, content | {"checksum": checksum(content)})
+    keep_only(shelf.folder, shelf.paths)
+
+
+def _content(bundle: Bundle, shelf: "_Shelf") -> dict[str, Any]:
+    return {
         "name": bundle.name,
+        "licence": bundle.licence,
         "holds_subjects": bundle.holds_subjects,
         "data": bundle.data.model_dump(mode="json"),
         "parameters": bundle.parameters,
@@ -33,9 +38,8 @@ def save(bundle: Bundle, folder: Path) -> None:
             for name, reference in bundle.references.items()
         },
         "atlases": {name: atlas.to_dict() for name, atlas in bundle.atlases.items()},
+        "start": bundle.start and _content(bundle.start, shelf),
     }
-    write_json(folder / MANIFEST, content | {"checksum": checksum(content)})
-    keep_only(shelf.folder, shelf.paths)
 
 
 def content_hash(content: bytes) -> str:

@@ -21,6 +21,7 @@ class Inputs:
     age: Array
     graph: Array | None = None  # for graph networks: a weight for each of the atlas's edges
     places: Array | None = None  # for graph networks: regions by regions, each pair's column or -1
+    start: Array | None = None  # under `start_from`: the starting model's log odds
 
     @cached_property
     def table(self) -> Array:

@@ -17,12 +17,17 @@ class Ridge(Affine):
     """score = Σₖ bₖ(age) wₖ·edges + v·phenotypes + c, solved in the subjects' space.
 
     The kernel is the edges' inner product times the age functions', so it unfolds into weights.
+
+    With a starting model, `trust` goes from the regression alone (0), through the starting model
+    plus a regression on what it leaves unexplained (0.5), to the starting model alone (1). The
+    score is linear in it between those three.
     """
 
     # Relative to the edge kernel's mean diagonal; less would drown in its rounding error.
     alpha: Annotated[float, Field(ge=1e-4)] = 1.0
     age_functions: Annotated[int, Field(ge=1, le=20)] = 1
     phenotype_weight: Positive = 0.1
+    trust: Annotated[float, Field(ge=0, le=1)] = 0.0
 
     @property
     def reads_age(self) -> bool:
@@ -43,10 +48,13 @@ class Ridge(Affine):
         kernel /= size
         kernel += self.phenotype_weight * phenotypes @ phenotypes.T
         kernel[np.diag_indices_from(kernel)] += self.alpha
-        targets = np.column_stack([np.where(cases, 1.0, -1.0), np.ones(len(kernel))])
+        unexplained = np.where(cases, 1.0, -1.0) - self._from_start(inputs)
+        targets = np.column_stack([unexplained, np.ones(len(kernel))])
         solved = solve(kernel, targets, assume_a="pos", overwrite_a=True, check_finite=False)
         intercept = solved[:, 0].sum() / solved[:, 1].sum()  # unpenalized
-        dual = solved[:, 0] - intercept * solved[:, 1]
+        own = min(2 - 2 * self.trust, 1)
+        dual = own * (solved[:, 0] - intercept * solved[:, 1])
+        intercept = own * intercept + (1 - own) * unexplained.mean()
 
         by_age = (basis * (dual / size)[:, None]).astype(np.float32)
         mean = inputs.edges.mean(axis=0)
@@ -64,7 +72,14 @@ class Ridge(Affine):
         return _basis_or_typical(inputs.age, state["typical_basis"])
 
     def offsets(self, state: State, inputs: Inputs) -> Array:
-        return super().offsets(state, inputs) - self.slopes(state, inputs) @ state["offsets"]
+        own = super().offsets(state, inputs) - self.slopes(state, inputs) @ state["offsets"]
+        return own + self._from_start(inputs)
+
+    def _from_start(self, inputs: Inputs) -> Array | float:
+        """The diagnosis, coded ±1, that the starting model expects, as far as it is trusted."""
+        if inputs.start is None:
+            return 0.0
+        return min(2 * self.trust, 1) * np.tanh(inputs.start / 2)
 
     def describe(self) -> str:
         by_age = f", with weights that vary with age through {self.age_functions} fixed functions"

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asdcli._util.logistic import UNCALIBRATED, fit_calibration
-from asdcli._util.ranking import auc
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Runtime
 from asdcli.cohort.folds import Fold
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.steps import NO_STORE, StepStore, TrainingSet
+from asdcli.fitting.tuning import tune
 from asdcli.model.fitted import Model, Subjects
 from asdcli.model.recipes import Recipe
 from asdcli.model.variants import Variant
@@ -38,34 +37,19 @@ def fit_models(
     scores = [fitter.validate([c for grid in grids for c in grid], *split) for split in splits]
     truths = [data.cases[validation] for _, validation in splits]
     tunings = [
-        _tune([own[start : start + len(choices)] for own in scores], truths, recipe)
+        tune([own[start : start + len(choices)] for own in scores], truths, recipe)
         for start in range(0, len(variants) * len(choices), len(choices))
     ]
-    chosen = [grid[best] for grid, (best, _, _) in zip(grids, tunings, strict=True)]
+    chosen = [
+        (recipe.choose(tuning.choice | variant.changes), variant)
+        for variant, tuning in zip(variants, tunings, strict=True)
+    ]
     models = {
         place: model
         for places in _by_steps(chosen)
         for place, model in fitter.fit(chosen, places, fold.train)
     }
-    return [
-        replace(models[place], calibration=calibration, choice=choices[best], inner_auc=inner_auc)
-        for place, (best, calibration, inner_auc) in enumerate(tunings)
-    ]
-
-
-def _tune(
-    scores: list[Array], truths: list[Array], recipe: Recipe
-) -> tuple[int, tuple[float, float], float | None]:
-    """The grid's best point, its calibration and its AUC, from points by subjects in each fold."""
-    if not scores:
-        return 0, UNCALIBRATED, None
-    aucs = [[auc(truth, row) for row in rows] for truth, rows in zip(truths, scores, strict=True)]
-    # Related subjects can leave an inner fold with one diagnosis, where AUC is undefined.
-    mean_aucs = np.nan_to_num(aucs, nan=0.5).mean(axis=0)
-    best, calibration = int(mean_aucs.argmax()), UNCALIBRATED
-    if recipe.calibration != "none":
-        calibration = fit_calibration(np.hstack(scores)[best], np.concatenate(truths))
-    return best, calibration, float(mean_aucs[best])
+    return [replace(models[place], **tuning._asdict()) for place, tuning in enumerate(tunings)]
 
 
 def _by_steps(candidates: list[Candidate]) -> list[list[int]]:

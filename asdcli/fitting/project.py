@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asdcli._util import layout
+from asdcli._util.files import read_json
 from asdcli.classifiers.base import Runtime
 from asdcli.cohort.folds import Fold, Folds
 from asdcli.cohort.table import Cohort
@@ -13,6 +14,8 @@ from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.steps import StepStore
 from asdcli.model.fitted import Model
 from asdcli.model.recipes import Recipe
+
+START_FILE = "start-{}.json"  # beside the views: a starting model's log odds, by column
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,9 @@ class Project:
         cohort = Cohort.load(layout.VALIDATE)
         views = ViewStore.open(layout.CONNECTIVITY)
         store = StepStore((layout.HARMONIZE.resolve(), layout.SELECT.resolve()), views.key)
-        data = Dataset(cohort.table, cohort.atlases, views, cohort.has_series)
+        starts = map(read_json, sorted(layout.CONNECTIVITY.glob(START_FILE.format("*"))))
+        table = cohort.table.assign(**{k: v for start in starts for k, v in start.items()})
+        data = Dataset(table, cohort.atlases, views, cohort.has_series)
         return cls(cohort, Folds.load(layout.SPLIT, cohort.table), data, store, Path.cwd())
 
     def job(self, recipe: Recipe, runtime: Runtime | None = None) -> Job:

@@ -2,6 +2,9 @@
 
 import re
 
+import pandas as pd
+
+ABIDE1_IDS = range(50002, 51608)
 CODES: dict[str, dict[str, str | None]] = {
     "diagnosis": {"1": "autism", "2": "control"},
     "sex": {"1": "male", "2": "female"},
@@ -32,3 +35,11 @@ def institution_of(site: str) -> str | None:
     if second := SECOND_RELEASE.fullmatch(site.upper()):
         return RENAMED.get(second[1], second[1])
     return None
+
+
+def with_abide1_ids(table: pd.DataFrame) -> pd.Series:
+    """Which subjects are ABIDE I's, by id. At another site, a few may be in its range by chance."""
+    numbers = table["subject"].str.findall(r"\d+")
+    alike = numbers.map(lambda own: any(int(number) in ABIDE1_IDS for number in own))
+    is_usual = alike.groupby(table["site"]).transform("mean") > 0.5
+    return alike & (is_usual | table["site"].map(institution_of).notna())

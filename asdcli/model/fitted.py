@@ -94,9 +94,14 @@ class Model:
     @property
     def phenotypes(self) -> list[str]:
         """The columns of a subject's row that it reads, less those with nothing to go by."""
-        names = ["tr"] * self.needs_tr + ["age"] * self.recipe.classifier.reads_age
+        reads_age = self.recipe.classifier.reads_age or bool(self.recipe.start_from)
+        names = ["tr"] * self.needs_tr + ["age"] * reads_age
         names += [name for step in self.recipe.steps for name in step.phenotypes]
         return list(dict.fromkeys(names + encoded(self.encoding, self.recipe.phenotypes)))
+
+    @property
+    def start_column(self) -> str:
+        return self.recipe.start_column(self.views)
 
     @property
     def feature_chains(self) -> tuple[Chain, ...]:
@@ -114,6 +119,7 @@ class Model:
             age=table["age"].to_numpy(float),
             graph=outputs[-1] if self.recipe.classifier.graph_kind else None,
             places=self.chains[0].places if self.recipe.classifier.needs_regions else None,
+            start=table[self.start_column].to_numpy(float) if self.recipe.start_from else None,
         )
 
     def score(self, source: ViewSource, table: pd.DataFrame) -> Array:

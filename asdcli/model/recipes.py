@@ -1,5 +1,6 @@
 """A recipe: features, steps and a classifier, resolved from `params.yaml`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -22,6 +23,8 @@ from asdcli.steps.tangent import Tangent
 
 Calibration = Literal["folds", "holdout", "none"]
 MAX_GRID_POINTS = 1000
+TRUST = "trust"  # the classifier's setting that weighs a starting model
+TRUST_GRID = [0.0, 0.5, 1.0]
 
 _StepWithSettings = Annotated[dict[Name, dict[str, Any]], Field(min_length=1, max_length=1)]
 
@@ -29,6 +32,7 @@ _StepWithSettings = Annotated[dict[Name, dict[str, Any]], Field(min_length=1, ma
 class _Written(Section):
     """A recipe as it stands in `params.yaml`."""
 
+    start_from: Annotated[str, Field(min_length=1)] | None = None
     features: Features | None = None
     steps: tuple[Name | _StepWithSettings, ...] = ()
     phenotypes: tuple[str, ...] = ()
@@ -54,9 +58,14 @@ class Recipe:
     repeats: int | None  # run only this many of the split's repeats
     explain: bool
     fallbacks: Fallbacks
+    start_from: str | None = None  # `shipped` or a bundle's folder; in a bundle, that one's name
 
     def views(self, cohort: Cohort) -> list[View]:
         return self.features.views(cohort) if self.features else []
+
+    def start_column(self, views: Iterable[View]) -> str:
+        """The column that has the starting model's log odds, from just these views' atlases."""
+        return f"{self.start_from} on {' + '.join(dict.fromkeys(view.atlas for view in views))}"
 
     def graph_view(self, views: list[View]) -> View | None:
         kind = self.classifier.graph_kind
@@ -103,9 +112,14 @@ class Recipe:
         if self.phenotypes:
             sentences.append(f"It was given {', '.join(self.phenotypes)}.")
         inner = "one inner holdout" if self.inner == "holdout" else "inner folds"
+        if self.start_from:
+            sentences.append(
+                "It was fitted to what a frozen model, trained on other subjects, left unexplained."
+            )
         if self.grid:
             grid = "; ".join(f"{k}: {', '.join(map(str, v))}" for k, v in self.grid.items())
-            sentences.append(f"Settings ({grid}) were chosen by AUC on {inner}.")
+            how = "weighed by their likelihood" if TRUST in self.grid else "chosen by AUC"
+            sentences.append(f"Settings ({grid}) were {how} on {inner}.")
         if self.calibration != "none":
             sentences.append(f"Probabilities were calibrated by Platt's method on {inner}.")
         return " ".join(sentences)
@@ -154,17 +168,19 @@ def parse(given: Any, where: str, shared: dict[str, dict[str, Any]] | None = Non
     features = written.features
     if features and any(step.evens_preprocessing for step in steps):
         features = features.model_copy(update={"other_forms": True})
+    is_unweighed = written.start_from and TRUST not in written.settings | written.grid
     recipe = Recipe(
         features,
         tuple(step for step in steps if step.is_on),
         written.phenotypes,
         written.impute,
         classifier,
-        written.grid,
+        written.grid | {TRUST: TRUST_GRID} if is_unweighed else written.grid,
         written.calibration or classifier.inner,
         written.repeats,
         written.explain,
         written.fallbacks,
+        written.start_from,
     )
     _check(recipe, where)
     return recipe
@@ -174,6 +190,11 @@ def _check(recipe: Recipe, where: str) -> None:
     features, names = recipe.features, [step.name for step in recipe.steps]
     if not features and (names or not recipe.phenotypes):
         raise InputError(f"{where}: give it `features`, or `phenotypes` and no steps")
+    settings = recipe.classifier.model_dump()
+    if recipe.start_from and not (features and TRUST in settings):
+        raise InputError(f"{where}: `start_from` needs `features`, and the classifier ridge")
+    if not recipe.start_from and (settings.get(TRUST) or TRUST in recipe.grid):
+        raise InputError(f"{where}: `trust` weighs a starting model, so it needs `start_from`")
     for place, step in enumerate(recipe.steps):
         if step.mixes and place < len(names) - 1:
             raise InputError(f"{where}.steps: {step.name} must be the last step")

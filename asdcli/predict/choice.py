@@ -6,15 +6,12 @@ from pathlib import Path
 from asdcli import params
 from asdcli._util import layout
 from asdcli.bundle.contents import MANIFEST, Bundle
-from asdcli.bundle.load import load
+from asdcli.bundle.load import SHIPPED, SHIPPED_NAME, load
 from asdcli.errors import InputError
 from asdcli.predict.freshness import signs_of_staleness
 from asdcli.predict.overlap import Trainees
 from asdcli.predict.predictor import Predictor
 from asdcli.predict.settings import NotYaml, project_data, project_root
-
-SHIPPED = layout.RESOURCES / "model"
-SHIPPED_NAME = "shipped"
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Predictor:

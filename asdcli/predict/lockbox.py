@@ -16,7 +16,9 @@ from asdcli.connectivity.views import edges
 from asdcli.errors import InputError
 from asdcli.predict.evaluation import Evaluation
 from asdcli.predict.needs import FLAT
+from asdcli.predict.scoring import Scorer
 from asdcli.predict.settings import project_root
+from asdcli.predict.start import start_log_odds
 
 
 def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation, dict[str, list[str]]]:
@@ -35,8 +37,8 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation, dict[str, li
     missing = {"person": cohort.table["subject"], "runs": 1}
     table = cohort.table.assign(**missing | dict(cohort.table)).iloc[folds.lockbox]
     current = (cohort.fingerprint, fingerprint.digest(folds.final.train.tolist()))
-    found, warnings = [], {}
-    for name in dict.fromkeys(names or params.load(root / layout.PARAMS).models):
+    found, warnings, settings = [], {}, params.load(root / layout.PARAMS)
+    for name in dict.fromkeys(names or settings.models):
         bundle = load(root / layout.MODELS / name)
         if (bundle.data.fingerprint, bundle.parameters["training_rows"]) != current:
             raise InputError(
@@ -49,6 +51,11 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation, dict[str, li
             store = ScanStore(root / layout.SCANS, view.atlas)
             scans = zip(table["scan"], table["tr"], strict=True)
             features[view] = np.array([edges(store[position], view, tr) for position, tr in scans])
-        scores = fit.score(features, table.drop(columns="diagnosis"))
+        blind = table.drop(columns="diagnosis")
+        if bundle.start:
+            start = Scorer(bundle.start, settings.data.atlases)
+            columns = {fit.start_column: fit.atlases}
+            blind = blind.join(start_log_odds(start, columns, blind, cohort, root / layout.SCANS))
+        scores = fit.score(features, blind)
         found.append(table.assign(model=name, score=scores, probability=fit.probability(scores)))
     return cohort, Evaluation.of(pd.concat(found, ignore_index=True), cohort.classes), warnings

@@ -11,12 +11,11 @@ from asdcli._util.files import read_json
 from asdcli.bundle.contents import Bundle, TrainingData
 from asdcli.cohort.ids import id_key, person_in
 from asdcli.cohort.table import CASE, read_own_csv
-from asdcli.inputs.abide import FIRST_RELEASE
+from asdcli.inputs.abide import ABIDE1_IDS, FIRST_RELEASE
 from asdcli.inputs.names import key_within
 from asdcli.inputs.subjects import Subject
 from asdcli.predict.results import quoted_score
 
-ABIDE1_IDS = range(50002, 51608)
 TRAINED_ON_ID = "the model was trained on a subject with this id, whose score is far too sure"
 TRAINED_ON_ABIDE1 = (
     "this seems to be an id of ABIDE I, which the model was trained on; the score of a training "

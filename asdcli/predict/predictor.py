@@ -59,7 +59,11 @@ class Predictor:
     def trained_on(self) -> str:
         data = self.bundle.data
         source = data.description.replace("simulated", "SIMULATED")
-        return f"{source}: {data.subjects:,} subjects at {data.sites} site{'s' * (data.sites > 1)}"
+        own = f"{source}: {data.subjects:,} subjects at {data.sites} site{'s' * (data.sites > 1)}"
+        if not (start := self.bundle.start):
+            return own
+        licence = f". Licence: {start.licence}" * bool(start.licence)
+        return f"{own}, starting from a model of {start.trained_on}{licence}"
 
     def predict(
         self,

@@ -24,6 +24,8 @@ from asdcli.predict.results import Prediction, quoted_score
 from asdcli.predict.routing import Route, Router
 from asdcli.predict.sites import Sites
 
+OWN_PART = "the explanation leaves out the share of the score that is the starting model's"
+
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
@@ -52,6 +54,8 @@ class Scorer:
             warnings += self.sites.cautions(fit, known.get("site"))
         known = known | {"site": site if site in self.sites.adjusted else None}
         score, features, table = self._scored(route, known)
+        if explain and bundle.start:
+            warnings.append(OWN_PART)
         shift = _log_odds(blank.prevalence) - _log_odds(bundle.data.prevalence)
         probability = float(sigmoid(fit.log_odds(score) + shift))
         classes, explain = bundle.data.classes, explain and bool(fit.views)
@@ -75,10 +79,28 @@ class Scorer:
         route = self.router.route(scans, atlases, known, None)
         return float(route.model.log_odds(self._scored(route, known | {"site": None})[0]))
 
+    def as_start(
+        self, scans: Mapping[str, Scan], atlases: Mapping[str, Atlas], known: dict[str, Any]
+    ) -> float:
+        """Its log odds for another model, which has these `atlases`.
+
+        With only some of them it may have no say, so that the other's fallbacks still work.
+        """
+        try:
+            return self.log_odds(scans, atlases, known)
+        except InputError:
+            if len(scans) == len(atlases):
+                raise
+            return 0.0
+
     def _scored(
         self, route: Route, known: dict[str, Any]
     ) -> tuple[Array, dict[View, Array], pd.DataFrame]:
         table, tr = self._row(known), known.get("tr", np.nan)
+        if self._start:
+            scans = {name: route.scans[name] for name in route.model.atlases}
+            start = self._start.as_start(scans, self.bundle.atlases, known)
+            table[route.model.start_column] = start
         source = {
             view: edges(route.scans[view.atlas], view, tr)[None] for view in route.model.views
         }
@@ -86,6 +108,10 @@ class Scorer:
         if not np.isfinite(score):
             raise InputError("the model gives it no finite score")
         return score, source, table
+
+    @cached_property
+    def _start(self) -> "Scorer | None":
+        return self.bundle.start and Scorer(self.bundle.start, self.images)
 
     @cached_property
     def router(self) -> Router:

@@ -11,6 +11,7 @@ from asdcli._util.files import keep_only, read_json, write_json
 from asdcli.model import recipes
 from asdcli.model.recipes import Recipe
 from asdcli.params import Params
+from asdcli.project import watching
 
 # A stage can read only these sections, so it can't depend on one that wouldn't rerun it.
 SECTIONS = {
@@ -26,6 +27,7 @@ SECTIONS = {
     "explain": ["seed", "explain"],
     "report": [name for name in Params.model_fields if name not in ("compute", "recipes")],
     "leakage": ["seed", "split", "train"],
+    "transfer": ["seed", "split"],
 }
 PER_RECIPE = ("train", "explain")
 WITH_RECIPES = ("connectivity", "harmonize", "select", "confounds", "report", "leakage")
@@ -64,9 +66,10 @@ def write_plans(params: Params, unwatched: dict[str, str | None]) -> None:
     for stage, sections in SECTIONS.items():
         for name in chosen if stage in PER_RECIPE else [None]:
             used = {name: chosen[name]} if name else chosen if stage in WITH_RECIPES else {}
+            used = {stage: resolved[stage]} if stage == "transfer" else used  # which it studies
             used = {key: _as_seen_by(stage, recipe) for key, recipe in used.items()}
             modules = {module for recipe in used.values() for module in modules_of(recipe)}
-            content = {
+            content: dict[str, Any] = {
                 "params": {section: values[section] for section in sections},
                 "recipes": [[key, recipe.to_dict()] for key, recipe in used.items()],
                 "code": fingerprint.code(f"asdcli.stages.{stage}", *modules),
@@ -74,6 +77,10 @@ def write_plans(params: Params, unwatched: dict[str, str | None]) -> None:
             }
             if stage in ("train", "leakage") and any(r.classifier.takes_gpu for r in used.values()):
                 content["device"] = params.compute.device  # a GPU rounds differently
+            starts = [recipe.start_from for recipe in used.values() if recipe.start_from]
+            if starts and stage in ("connectivity", "train"):
+                content["starts"] = list(map(watching.start_state, starts))
+                content["params"] = {"data": values["data"]} | content["params"]  # for its images
             write_json(_path(stage, name), content)
     for stage in PER_RECIPE:
         keep_only(layout.PLAN / stage, {_path(stage, name) for name in chosen})

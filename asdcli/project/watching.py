@@ -7,6 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from asdcli._util import download, fingerprint, layout
+from asdcli.bundle.load import SHIPPED_NAME, read_manifest
+from asdcli.bundle.save import checksum
+from asdcli.bundle.start import start_folder
 from asdcli.errors import InputError
 from asdcli.params import Data
 
@@ -62,6 +65,20 @@ def state(data: Data, cohorts: dict[Path, list[Path]]) -> str:
         files = [download.abide_folder() / abide1.TABLE, *abide1.folder(data.abide1).glob("*")]
         stamps += _stamps({file.name: file for file in files})  # its place differs by machine
     return fingerprint.digest(atlases, stamps)
+
+
+def start_state(start_from: str) -> str:
+    """A hash of the bundle that a recipe starts from."""
+    folder = start_folder(start_from)
+    if folder.resolve().is_relative_to(layout.MODELS.resolve()):
+        raise InputError(
+            f"start_from: {folder} lies in {layout.MODELS}, which a run rewrites with models of "
+            "this cohort. If it was trained on other people, copy it elsewhere and name the copy"
+        )
+    try:
+        return checksum(read_manifest(_fetched(folder)))
+    except InputError as error:
+        raise InputError(f"start_from is `{SHIPPED_NAME}` or a model's folder: {error}") from None
 
 
 def _stamps(files: dict[str, Path]) -> list[tuple[str, int, int]]:

@@ -22,12 +22,14 @@ from asdcli.cohort.schema import some
 from asdcli.cohort.table import NUMBERS, Cohort, is_case, named
 from asdcli.errors import InputError
 from asdcli.inputs import reading
+from asdcli.inputs.abide import with_abide1_ids
 from asdcli.inputs.intake import Intake, take_in
 from asdcli.inputs.screening import screen
 from asdcli.inputs.sources import folder as folder_source
 
 FEW_SUBJECTS = 20  # of one diagnosis
 SMALL_SITE = 10
+SMALL_COHORT = 300  # people; fewer do better to start from the shipped model
 IMBALANCE = 3  # subjects of one diagnosis to each of the other
 SHORT_SCAN = 70  # time points
 MANY_EMPTY = 0.1  # of an atlas's regions
@@ -103,6 +105,7 @@ def check_folder(folder: Path, picks: Mapping[str, Any] | None = None) -> Findin
     findings.summary = reading.summary(cohort)
     findings.warnings += _left_out(cohort)
     if len(table):
+        findings.next_step += _transfer_hint(cohort, project)
         findings.warnings += [*_makeup(cohort), *_scans(table, intake), *_confounds(cohort)]
     return findings
 
@@ -159,6 +162,18 @@ def _next_step(folder: Path, data: params.Data | None, picks: Mapping[str, Any])
         return f"Run `dvc repro`.{also}"
     step = f"In params.yaml, set data.source to folder and data.path to {folder}; then `dvc repro`."
     return step + also
+
+
+def _transfer_hint(cohort: Cohort, project: params.Params | None) -> str:
+    people = cohort.table["person"].nunique()
+    is_used = project and any(project.recipes[name].get("start_from") for name in project.models)
+    if people >= SMALL_COHORT or cohort.simulated or is_used or with_abide1_ids(cohort.table).any():
+        return ""
+    return (
+        f"\n\n{people} people are few to learn from. Add `transfer` to `models` in params.yaml: it "
+        "builds on the shipped model, which has learnt autism from a thousand, and trusts it only "
+        "as far as it suits your cohort."
+    )
 
 
 def _left_out(cohort: Cohort) -> Iterator[str]:

@@ -15,6 +15,7 @@ from asdcli.report.sections import (
     models,
     overview,
     subgroups,
+    transfer,
 )
 
 
@@ -30,7 +31,8 @@ def write_report(
     `extra` sections follow the first screen. Only `name_repeats` puts any id in the page.
     """
     parts = (models, subgroups, confounds, importance, methods, checklist)
-    sections = [overview.section(run), *extra, cohort.section(run, name_repeats)]
+    sections = [overview.section(run), *extra, *transfer.sections(run)]
+    sections.append(cohort.section(run, name_repeats))
     sections += [part.section(run) for part in parts]
     case, subjects = run.classes.case, counts.headcount(run.subjects)
     title = title or f"{case[0].upper()}{case[1:]} classification from resting-state connectivity"

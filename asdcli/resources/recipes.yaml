@@ -24,6 +24,13 @@ any_atlas: # also scores scans in other atlases, which are mapped to its own
   classifier: ridge
   settings: {alpha: 1.0, age_functions: 5}
   fallbacks: {tested: true, without_age: {age_functions: 1}}
+transfer: # for a small cohort: adds to a frozen model, which is `shipped` or a bundle's folder
+  start_from: shipped
+  features: {atlas: all, kind: log, band_pass: both}
+  steps: [harmonize, normalize]
+  classifier: ridge
+  settings: {alpha: 0.1}
+  grid: {trust: [0.0, 0.5, 1.0]}
 rfe_gnn:
   features: {atlas: first, kind: pearson}
   steps: [harmonize, rfe]

@@ -1,4 +1,4 @@
-"""Compute each view that a recipe uses, unless it is already there."""
+"""Compute each view that a recipe uses, and each starting model's scores, unless they are there."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from asdcli.cohort.table import Cohort
 from asdcli.connectivity.store import ViewStore
 from asdcli.connectivity.views import View
 from asdcli.errors import InputError
+from asdcli.predict.start import ensure_start
 from asdcli.project.planning import Plan
 
 
@@ -26,7 +27,12 @@ def run(plan: Plan) -> None:
                 has_forms = recipe.features and recipe.features.other_forms
                 forms = view.other_forms(cohort.atlases) if has_forms else []
                 views |= {each: store.path(each) for each in (view, *forms)}
-    keep_only(store.folder, set(views.values()))
+    starts = [
+        ensure_start(name, recipe, cohort, store, plan.params)
+        for name, recipe in plan.recipes.items()
+        if recipe.start_from
+    ]
+    keep_only(store.folder, {*views.values(), *starts})
     for view in views:
         store.ensure(view, cohort, layout.SCANS, plan.params.compute)
     store.seal()

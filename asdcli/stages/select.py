@@ -4,6 +4,7 @@ from asdcli._util import fingerprint, layout
 from asdcli._util.files import keep_only, write_json
 from asdcli.fitting.project import Project
 from asdcli.fitting.shared import fit_missing, needs
+from asdcli.fitting.transfer import start_columns
 from asdcli.project.planning import Plan
 
 
@@ -14,7 +15,10 @@ def run(plan: Plan) -> None:
     wanted = [need for recipe_needs in by_recipe.values() for need in recipe_needs]
     used = fit_missing(project, wanted, layout.SELECT, "Selecting features", plan.params.compute)
     # A recipe's later stages depend on its own receipt, so another recipe's change spares them.
-    receipts = {layout.SELECT / f"{name}.json": found for name, found in by_recipe.items()}
-    for path, found in receipts.items():
-        write_json(path, fingerprint.digest([need.keys for need in found]))
-    keep_only(layout.SELECT, used | set(receipts))
+    for name, recipe in plan.recipes.items():
+        columns = start_columns(recipe, project.cohort)
+        starts = [project.data.table[column].tolist() for column in columns]
+        receipt = fingerprint.digest([need.keys for need in by_recipe[name]], *starts)
+        write_json(path := layout.SELECT / f"{name}.json", receipt)
+        used.add(path)
+    keep_only(layout.SELECT, used)

@@ -15,6 +15,7 @@ from asdcli.arrays import Array
 from asdcli.bundle.assemble import assemble
 from asdcli.bundle.contents import NOTE, Bundle
 from asdcli.bundle.save import save
+from asdcli.bundle.start import ORIGIN_FILE, Origin, carrying, open_start
 from asdcli.classifiers.base import Runtime
 from asdcli.cohort.folds import FINAL, Fold
 from asdcli.cohort.table import read_own_csv
@@ -23,6 +24,7 @@ from asdcli.fitting.crossval import FoldResult, Job, load_results, predictions, 
 from asdcli.fitting.permutation import null_auc
 from asdcli.fitting.phenotypes import check_phenotypes
 from asdcli.fitting.project import Project
+from asdcli.fitting.transfer import SIDES_FILE, alone, side_by_side
 from asdcli.model.fitted import Model
 from asdcli.model.score import Score
 from asdcli.params import Split
@@ -46,6 +48,8 @@ def run(plan: Plan) -> None:
         file: partial(_run_null, job, params.split, project.folds.lockbox, n)
         for file, n in nulls.items()
     }
+    if recipe.start_from:
+        tasks |= {f"alone-{f.name}.npz": partial(_run_fold, alone(job), f) for f in folds}
     checkpoints = Checkpoints.of(name, plan.key, project)
     is_trivial = not job.views and recipe.classifier.inner == "folds"  # not worth a process
     checkpoints.complete(tasks, f"Training {name}", params.compute, job.peak_bytes, is_trivial)
@@ -62,11 +66,18 @@ def run(plan: Plan) -> None:
     for fold in project.folds.first_repeats(1):
         shutil.copyfile(done / f"{fold.name}.npz", project.result_path(name, fold))
 
+    start = open_start(recipe.start_from, project.cohort.classes) if recipe.start_from else None
+    if start:
+        own = [load_results(done / f"alone-{fold.name}.npz")[0] for fold in folds]
+        write_csv(output / SIDES_FILE, side_by_side(job, folds, own, by_variant[0]))
+        write_json(output / ORIGIN_FILE, Origin.of(start, project.cohort).model_dump())
+
     folder = layout.MODELS / name
     folder.mkdir(parents=True, exist_ok=True)
     if params.train.final_fit:
         models = job.models(final, load_results(done / f"{final.name}.npz"))
-        save(_bundle(plan, project, models, tables), folder)
+        bundle = _bundle(plan, project, models, tables)
+        save(carrying(bundle, start) if start else bundle, folder)
     else:
         (folder / NOTE).write_text("There is no bundle here, because train.final_fit is false.\n")
     checkpoints.discard()
