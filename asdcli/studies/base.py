@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from asdcli.params import Params
 from asdcli.report import words
 from asdcli.report.page import Section, Table
 from asdcli.report.run import Run
@@ -31,6 +32,7 @@ class Study:
     sections: Callable[[dict[str, Run]], list[Section]]
     stages: Settings = field(default_factory=dict)  # beyond those of `dvc.yaml`
     needs_folder: bool = False
+    further_runs: Callable[[Params], dict[str, Settings]] = lambda own: {}  # where there is data
 
 
 def scores(run: Run, models: list[str], metrics: tuple[str, ...]) -> pd.DataFrame:

@@ -15,6 +15,7 @@ STUDIES = {
     "ml_vs_dl": ("ml_vs_dl", "STUDY", "classical against deep classifiers, with importance"),
     "leakage": ("leakage", "STUDY", "how much each common shortcut inflates a score"),
     "benchmark": ("benchmark", "STUDY", "our most accurate models, also at unseen institutions"),
+    "transfer": ("transfer", "STUDY", "what a small lab gains by starting from the others' model"),
 }
 
 

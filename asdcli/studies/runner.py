@@ -52,9 +52,9 @@ def run_study(name: str, study: Study, publish: Path | None = None) -> None:
         flush=True,
     )
     runs: dict[str, Run] = {}
-    for run_name, changes in study.runs.items():
+    for run_name, changes in (study.runs | study.further_runs(own)).items():
         run = create_run(own, changes, study.stages, home / run_name)
-        _reproduce(run.project, ["evaluate", *([] if runs else ["explain", *study.stages])])
+        _reproduce(run.project, ["evaluate", *["explain"] * (not runs), *study.stages])
         runs[run_name] = run
     page = write_study_report(study, runs, home / "report")
     if publish:

@@ -83,6 +83,19 @@ def test_benchmark_scores_every_recipe_both_ways(tmp_path):
     assert tables["benchmark"]["auc"].count() == tables["unseen_institution"]["auc"].count() == 6
 
 
+def test_transfer_starts_each_lab_from_a_model_that_never_saw_it(tmp_path):
+    tables = study_tables("transfer", tmp_path)
+    project = tmp_path / "studies/same"
+    frozen = pd.read_csv(project / "data/train/start/predictions.csv")
+    assert (frozen.groupby("fold")["site"].nunique() == 1).all()
+    assert set(tables["transfer_labs"]["lab"]) == set(frozen["site"])
+    assert tables["transfer"][["alone", "frozen", "transferred"]].count().tolist() == [1, 1, 1]
+    assert tables["transfer_sizes"]["size"].tolist() == [20]
+    useless = tables["transfer_controls"].set_index("condition").loc["useless start"]
+    assert useless["alone"] == tables["transfer"]["alone"][0]
+    assert useless["frozen"] != tables["transfer"]["frozen"][0]
+
+
 def test_a_study_runs_through_dvc_apart_from_the_users_run_and_publishes_aggregates(
     tmp_path, capfd
 ):
