@@ -69,7 +69,8 @@ def simulated(**changes):
         cohort="first",
     )
     cohort = Cohort(table, table[:0], atlases, "simulated", "simulated", True, "")
-    return cohort, Dataset(table, atlases, Views(scans, table["tr"]))
+    useless_start = {"shipped on ho": np.random.default_rng(0).normal(size=len(table))}
+    return cohort, Dataset(table.assign(**useless_start), atlases, Views(scans, table["tr"]))
 
 
 def quick(name, keep=300, limits=QUICK, **changes):

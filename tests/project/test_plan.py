@@ -30,7 +30,11 @@ def read_plans(folder):
 
 
 def differing(before, after):
-    return {name for name in before if before[name] != after[name]} - {"leakage", "report"}
+    return {name for name in before if before[name] != after[name]} - {
+        "leakage",
+        "transfer",
+        "report",
+    }
 
 
 def both(*recipes):
