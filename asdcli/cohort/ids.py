@@ -8,7 +8,9 @@ from functools import lru_cache
 # The BIDS entities that tell one person's runs apart.
 OCCASION = ("ses", "task", "acq", "ce", "rec", "dir", "run")
 _START, _END = r"(?<![^\W\d_])", r"(?![^\W_])"
-_BIDS = rf"{_START}({'|'.join(OCCASION)})-([^\W_]+?(?=(?:ses|task|run)-|{_END}))"
+# In capitals, the rarer ones are part of an id, as in ASD-REC-001.
+_KEYS = "|".join(OCCASION)
+_BIDS = rf"{_START}(ses|task|run|(?-i:{_KEYS}))-([^\W_]+?(?=(?:ses|task|run)-|{_END}))"
 _SESSION = rf"{_START}(?:ses|sess|session|visit|wave|timepoint)[-_ ]?(\d+)(?!\d)"
 _RUN = rf"{_START}run[-_ ]?(\d+)(?!\d)"
 # These could be part of a name, so they count only after a number, as in s01_T2.
@@ -27,6 +29,15 @@ def id_key(subject: str) -> str:
     if len(parts) > 1 and parts[0] in ("sub", "subj", "subject"):
         del parts[0]
     return "_".join(part.lstrip("0") or "0" for part in parts) or text
+
+
+def label_key(label: str) -> str:
+    """What spellings of a session or a run share: ses-02, visit2, V2 and 2 are one."""
+    return re.sub(
+        r"^((ses|sess|session|visit|wave|timepoint|time|tp|t|v|run)_)+(?=\d+$)|^ses_",
+        "",
+        id_key(label),
+    )
 
 
 def occasion_in(name: str) -> dict[str, str]:

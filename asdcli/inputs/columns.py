@@ -50,7 +50,8 @@ def read_columns(path: Path, data: Data, atlases: Sequence[str], anchor: str) ->
     `attrs` has `ignored`, the other columns' names, and `names`, the table's own for each of ours.
     """
     names = {column: others.split() for column, others in COLUMNS.items()}
-    cases = [word for word, side in cells.diagnosis_words(data.classes).items() if side == "case"]
+    words = cells.diagnosis_words(data.classes)
+    cases = [word for word, side in words.items() if side == "case"]
     names[IS_CASE] = [form.format(w) for w in cases for form in ("{}", "is{}", "has{}", "{}dx")]
     names |= {file_column(atlas): [column_key(atlas)] for atlas in atlases}
     names[file_column(ANY_ATLAS)] = list(FILE_COLUMNS)
@@ -66,7 +67,7 @@ def read_columns(path: Path, data: Data, atlases: Sequence[str], anchor: str) ->
     used = {ours: key for ours, key in used.items() if key}
     raw = pd.DataFrame({ours: sheet[key] for ours, key in used.items()})
     raw = raw[~_is_remark(raw, anchor)]
-    raw, renamed = _settled(raw)
+    raw, renamed = _settled(raw, words, anchor)
     used = {renamed.get(ours, ours): key for ours, key in used.items()}
     own = {ours: header[key] for ours, key in used.items() if ours in raw}
     raw.attrs = {"names": own, "ignored": [n for n in header.values() if n not in own.values()]}
@@ -95,13 +96,20 @@ def _is_remark(raw: pd.DataFrame, anchor: str) -> pd.Series:
     return is_remark
 
 
-def _settled(raw: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+def _settled(
+    raw: pd.DataFrame, words: dict[str, str], anchor: str
+) -> tuple[pd.DataFrame, dict[str, str]]:
     """With one column at most for the diagnosis and for age, and what was renamed for that."""
     renamed, dropped = {}, []
     has_diagnosis = "diagnosis" in raw
+    sides = {words.get(column_key(cell)) for cell in raw.get("group", ())} - {None}
+    if anchor == "session" and "group" in raw and not sides:
+        raw = raw.drop(columns="group")  # a session's arm, such as placebo
     if IS_CASE in raw:
+        # A "no" may be a third group, so a column that names both classes says more.
+        is_outdone = has_diagnosis or (len(sides) == 2 and _names_arms(raw["group"], False))
         answers = set(raw[IS_CASE].map(cells.code)) - cells.UNKNOWN
-        if has_diagnosis or not answers or answers - set(cells.YES_OR_NO):
+        if is_outdone or not answers or answers - set(cells.YES_OR_NO):
             dropped.append(IS_CASE)
         else:
             has_diagnosis = True

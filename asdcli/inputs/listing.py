@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from asdcli.cohort.ids import id_key, occasion_in, person_in
+from asdcli.cohort.ids import id_key, label_key, occasion_in, person_in
 from asdcli.errors import InputError
 from asdcli.inputs import names, selection, sessions
 from asdcli.inputs.columns import file_column
 from asdcli.inputs.companions import Finder, Run
-from asdcli.inputs.matching import match
+from asdcli.inputs.matching import keys_with_folder, match, require_conns_numbers
 from asdcli.inputs.names import ANY_ATLAS, ScanFile
 from asdcli.inputs.phenotypes import of_session, read_phenotypes
 from asdcli.params import Data
@@ -64,6 +64,7 @@ def list_table(
     ]
     owned, strays = match(loose, table)
     files = owned | files
+    require_conns_numbers(strays, table["subject"].drop(index=list(files)).dropna())
     every = [file for own in files.values() for file in own]
     if any(file.traits.atlas for file in every) and file_column(ANY_ATLAS) not in table:
         # Where scans name their atlas, other files are taken to be something else.
@@ -78,7 +79,9 @@ def list_table(
     for place, row in enumerate(table.to_dict("records")):
         whole = choose(files.get(place, []), atlases, data)
         for part, choice in _by_session(row, whole, by_session):
-            rows.append(part | {"named_person": _person_named(choice.every)})
+            rows.append(
+                part | {"named_person": _person_named(choice.every, part["subject"], folder)}
+            )
             choices.append(choice)
     listed = pd.DataFrame(rows, dtype=object).astype({"row": int})
     listed.attrs = table.attrs
@@ -124,28 +127,36 @@ def _named_files(
     return files
 
 
-def _person_named(files: list[ScanFile]) -> str | None:
+def _person_named(files: list[ScanFile], subject: Any, top: Path) -> str | None:
     """Rows with ids of any kind are one person's where their files' names say so."""
     for file in files[:1]:
-        folders = [person_in(p) for p in file.path.parent.parts[-3:] if p.startswith("sub-")]
-        if folders or file.traits.occasion:
-            return next(iter(folders), file.subject)
+        if id_key(person_in(str(subject))) in keys_with_folder(file):
+            return None  # the id tells more than the name, which other sites use too
+        within = Path(file.folder.removeprefix(os.fspath(top))).parts
+        if folders := [person_in(part) for part in within if part.startswith("sub-")]:
+            return folders[-1]
+        if file.traits.occasion:
+            # With no number in it, a name may be everyone's: s01/clean_run1.csv.
+            parts = (file.subject, *reversed(file.traits.folders))
+            return next((part for part in parts if any(map(str.isdigit, part))), file.subject)
     return None
 
 
 def _by_session(
     row: dict[str, Any], choice: Choice, known: sessions.Sessions
 ) -> list[tuple[dict[str, Any], Choice]]:
-    """One subject, or one for each session where they differ in age, diagnosis or site."""
+    """One subject, or one for each session where they differ in one of `sessions.APART`."""
     if not (known and choice.files):
         return [(row, choice)]
-    labels = {file.says("ses"): id_key(file.subject) for file in choice.every}
-    own = {s: known.get((key, id_key(s)), {}) for s, key in sorted(labels.items())}
+    labels = {file.says("ses"): file.subject for file in choice.every}
+    own = {
+        label: known.get((id_key(person_in(row["subject"])), label_key(label)))
+        or known.get((id_key(name), label_key(label)), {})
+        for label, name in sorted(labels.items())
+    }
     rows = {label: sessions.with_session(row, cells) for label, cells in own.items()}
     if "ses" in occasion_in(row["subject"]) or not sessions.differ(list(rows.values())):
-        for cells in reversed(own.values()):
-            row = sessions.with_session(row, cells)
-        return [(row, choice)]
+        return [(sessions.combined(row, list(own.values())), choice)]
     parts = []
     for label, part in rows.items():
         subject = of_session(row["subject"], label)

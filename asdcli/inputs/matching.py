@@ -2,71 +2,119 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from asdcli.cohort.ids import id_key, occasion_in, person_in
+from asdcli.cohort.ids import id_key, label_key, occasion_in, person_in
+from asdcli.cohort.schema import some
+from asdcli.errors import InputError
 from asdcli.inputs.names import ScanFile, key_within
+from asdcli.inputs.phenotypes import of_session
 
 LONG_NUMBER = re.compile(r"(?:^|_)(\d{4,})$")  # an id by itself, whatever stands before it
+CONN = re.compile(r"(?:results)?ROI_Subject\d+_Condition")
+Occasion = set[tuple[str, str]]
 
 
 def match(
     files: Iterable[ScanFile], table: pd.DataFrame
 ) -> tuple[dict[int, list[ScanFile]], list[ScanFile]]:
     """The files by their rows' places, and those that have no row."""
-    rows: dict[str, list[tuple[int, set[tuple[str, str]]]]] = defaultdict(list)
-    for place, subject in table["subject"].dropna().items():
-        rows[id_key(person_in(subject))].append((place, _keys(occasion_in(subject).items())))
-    aliases = _aliases(table)
+    people = _People(table)
     by_name: dict[tuple[str, str], list[ScanFile]] = defaultdict(list)
     for file in files:
         by_name[file.subject, file.traits.atlas].append(file)
     exact = {(id_key(subject), atlas) for subject, atlas in by_name}
     owned: dict[int, list[ScanFile]] = defaultdict(list)
     strays = []
-    for (subject, atlas), own in by_name.items():
+    for (_, atlas), own in by_name.items():
         for file in own:
-            key: str | None = id_key(subject)
-            if key not in rows:
-                key = _looser(file, rows, aliases)
+            if (key := people.named(file)) is None:
+                key = people.loosely_named(file)
                 key = None if (key, atlas) in exact else key
             occasion = _keys(file.traits.occasion)
-            fitting = [row for row in rows.get(key or "", []) if row[1] <= occasion]
+            fitting = [row for row in people.rows.get(key or "", []) if row[1] <= occasion]
             closest = max((len(stated) for _, stated in fitting), default=None)
             for place in (place for place, stated in fitting if len(stated) == closest):
                 owned[place].append(file)  # to several only where ids repeat, which is a fault
             if not fitting:
-                strays.append(file)
+                strays.append(_as_session(file) if key else file)
+    # A row that states one of its person's sessions describes no other.
+    for place, session in table["session"].dropna().items():
+        own, wanted = owned.get(place, []), label_key(session)
+        if stated := [file for file in own if label_key(file.says("ses")) == wanted]:
+            strays += [_as_session(file) for file in own if file not in stated]
+            owned[place] = stated
     return owned, strays
 
 
-def _keys(occasion: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-    return {(key, id_key(value)) for key, value in occasion}
+def require_conns_numbers(strays: Iterable[ScanFile], unmatched: pd.Series) -> None:
+    """CONN counts its subjects from 1. Ids with a gap would each get the next person's scan."""
+    numbers = dict.fromkeys(file.subject for file in strays if CONN.match(file.name))
+    if numbers and len(unmatched):
+        raise InputError(
+            "CONN numbers its subjects in the project's order, and the table's ids are not those "
+            f"numbers: {some(numbers)} has no row, and {some(unmatched)} no file. Use CONN's "
+            "numbers as ids, or add a `file` column that names each person's file"
+        )
 
 
-def _aliases(table: pd.DataFrame) -> dict[str, str]:
-    """Each id with and without its site in front, where that fits one person only."""
-    people: dict[str, set[str]] = defaultdict(set)
-    for subject, site in table[["subject", "site"]].dropna(subset="subject").to_numpy():
-        key = id_key(person_in(subject))
-        prefix = f"{id_key(site)}_" if isinstance(site, str) else ""
-        for alias in (prefix + key, key.removeprefix(prefix), *LONG_NUMBER.findall(key)):
-            people[alias].add(key)
-    return {alias: min(keys) for alias, keys in people.items() if len(keys) == 1}
+def keys_with_folder(file: ScanFile) -> list[str]:
+    """What NYU/sub-01 may be called where another site has a sub-01 too."""
+    return [f"{id_key(folder)}_{id_key(file.subject)}" for folder in file.traits.folders]
 
 
-def _looser(file: ScanFile, rows: Container[str], aliases: dict[str, str]) -> str | None:
-    key = id_key(file.subject)
-    numbers = [number for number in LONG_NUMBER.findall(key) if number in rows]
-    # Some pipelines give every subject's file one name, deep in the subject's folder.
-    folders = (id_key(person_in(part)) for part in reversed(Path(file.folder).parts))
-    has_no_id = file.traits.atlas and not any(map(str.isdigit, key))
-    return (
-        aliases.get(key)
-        or key_within(file.subject, rows)
-        or next(iter(numbers), None)
-        or next((name for name in folders if has_no_id and name in rows), None)
-    )
+def _as_session(file: ScanFile) -> ScanFile:
+    """For a stray whose person has a row."""
+    return file._replace(subject=of_session(file.subject, file.says("ses") or None))
+
+
+def _keys(occasion: Iterable[tuple[str, str]]) -> Occasion:
+    return {(key, label_key(value)) for key, value in occasion}
+
+
+class _People:
+    """The table's people, by their ids' keys."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.rows: dict[str, list[tuple[int, Occasion]]] = defaultdict(list)
+        self.sites: dict[str, set[str]] = defaultdict(set)
+        aliases: dict[str, set[str]] = defaultdict(set)
+        known = table[["subject", "site", "person"]].dropna(subset="subject")
+        for place, subject, site, other_id in known.where(known.notna(), "").itertuples():
+            person = person_in(subject)
+            key, prefix = id_key(person), site and f"{id_key(site)}_"
+            self.rows[key].append((place, _keys(occasion_in(subject).items())))
+            self.sites[key].add(prefix)
+            # A BIDS label has no punctuation, and NDA's studies name their files by the GUID.
+            labels = [
+                re.sub(r"[\W_]", "", name) for name in (person, *re.findall("^NDAR.+", other_id))
+            ]
+            own = (prefix + key, key.removeprefix(prefix), *LONG_NUMBER.findall(key))
+            for alias in (*own, *map(id_key, labels)):
+                aliases[alias].add(key)
+        self.aliases = {alias: min(keys) for alias, keys in aliases.items() if len(keys) == 1}
+        self.every_site = set().union(*self.sites.values()) - {""}
+
+    def named(self, file: ScanFile) -> str | None:
+        keys = (*keys_with_folder(file), id_key(file.subject))
+        return next((key for key in keys if key in self.rows), None)
+
+    def loosely_named(self, file: ScanFile) -> str | None:
+        """By another spelling of the id, unless the path names a site that isn't that person's."""
+        key = id_key(file.subject)
+        numbers = [number for number in LONG_NUMBER.findall(key) if number in self.rows]
+        # Some pipelines give every subject's file one name, deep in the subject's folder.
+        folders = (id_key(person_in(part)) for part in reversed(Path(file.folder).parts))
+        has_no_id = file.traits.atlas and not any(map(str.isdigit, key))
+        found = (
+            self.aliases.get(key)
+            or key_within(file.subject, self.rows)
+            or next(iter(numbers), None)
+            or next((name for name in folders if has_no_id and name in self.rows), None)
+        )
+        names = (key, *keys_with_folder(file))
+        sites = {site for site in self.every_site for name in names if name.startswith(site)}
+        return None if found and sites and not (sites | {""}) & self.sites[found] else found

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asdcli.atlases.spellings import BIDS_SUBJECT, EDGE, atlas_in, without_atlas
-from asdcli.cohort.ids import MARKER, id_key, occasion_in
+from asdcli.cohort.ids import MARKER, id_key, occasion_in, person_in
 from asdcli.inputs.formats import grid
 from asdcli.inputs.matrices import kind_in_name
 
@@ -20,7 +20,7 @@ MEASURES = r"(?i)mean|pearson.*|correlation|\d+volumes"  # as a `desc`, these ar
 NOT_AN_ID = re.compile(
     EDGE.format(
         r"(?:space|desc|atlas|seg|feature|stat|meas|reg|res|den|echo)-[^\W_]+|rois?|roisignals|"
-        r"roicorrelation|(?:3d)?roistats|fisherz|time-?series|series|relmat|matrix|atlas|func|"
+        r"roicorrelation|resultsroi|(?:3d)?roistats|fisherz|time-?series|series|relmat|matrix|atlas|func|"
         r"condition\d+"
     ),
     re.IGNORECASE,
@@ -32,20 +32,28 @@ COMPANION = re.compile(  # what pipelines write beside their series
         "regions|dseg|morph|centerofmass|orderkey|trinfo|headmotion|framewise|fd_(?:power|jenk|van)"
         r"[a-z]*|desc-voxel|stat-(?!mean|median|pearson|corr|partial|cov(?!er)|prec|tang)\w+?|"
         r"(?:motion|scans|sessions|mixing|xfm|quality|physio|censors?)\Z|"
-        r"\A(?:(?:data|cond|cov|rex|resultsroi)_subject\d+|rp)"
+        # CONN's: its ROI files of single sessions are from before the denoising.
+        r"\A(?:(?:data|cond|cov|rex|se|resultsdata)_subject\d+_(?:condition|session)\d{3}|"
+        r"roi_subject\d+_session\d{3}|resultsroi_condition\d+|_list_[a-z]+|(?-i:rp))"
     ),
     re.IGNORECASE,
 )
 TASKS = re.compile(EDGE.format(r"n-?back|go-?no-?go|stroop|flanker|movie|tfmri"), re.IGNORECASE)
 # From the most to the least wanted. Of a subject's files in one atlas, only the best kind is read.
+SERIES, ONE_CONDITION, UNSAID, MATRIX, NOT_PEARSON = range(5)
 KINDS = {
-    "series": r"time-?series|roisignals|\.netts|roistats|_condition0+\.",
-    "matrix": r"relmat|conmat|roicorrelation|[_-](matrix|correlations?)\.|\.pconn\.",
-    "undenoised": r"roi_subject\d+_session\d+\.",  # CONN's, before its denoising
+    SERIES: r"time-?series|roisignals|\.netts|roistats|_condition0+\.",
+    ONE_CONDITION: r"^roi_subject\d+_condition0*[1-9]",
+    MATRIX: r"relmat|conmat|roicorrelation|^resultsroi|[_-](matrix|correlations?)\.|\.pconn\.",
 }
-SERIES, UNSAID, MATRIX, UNDENOISED, NOT_PEARSON = range(5)
 # Copies of a file that lies beside them: in another format, as Fisher's z, or of fewer volumes.
-COPY = re.compile(r"\.p(tseries|conn)\.|^roi(signals|correlation).*\.txt|fisherz|desc-\d+volumes")
+COPY = re.compile(
+    r"\.p(tseries|conn)\.|^roi(signals|correlation).*\.txt|fisherz|desc-\d+volumes|"
+    r"^roi_stats\.npz|^roi_(?!stats)\w+\.(csv|npz|txt)"  # early C-PAC's
+)
+NO_ONE = re.compile(  # a name that says what the file is, and leaves whose to its folder
+    r"(?i)(rest(ing)?|state|rsf?mri|bold|denoised|signals?|netcorr|stats|[\W_])*"
+)
 
 
 class Traits(NamedTuple):
@@ -100,9 +108,8 @@ def _traits(within: str, name: str, atlases: tuple[str, ...]) -> Traits | None:
     if COMPANION.search(stem):
         return None
     atlas = atlas_in(path, atlases) or ANY_ATLAS
-    said = [key for key, pattern in KINDS.items() if re.search(pattern, lower)]
-    kinds = {"series": SERIES, "matrix": MATRIX, "undenoised": UNDENOISED}
-    kind = NOT_PEARSON if kind_in_name(path) else kinds[said[-1]] if said else UNSAID
+    said = [kind for kind, pattern in KINDS.items() if re.search(pattern, lower)]
+    kind = NOT_PEARSON if kind_in_name(path) else max(said, default=UNSAID)
     plain = without_atlas(stem, atlas)
     variant = [
         f"{key}-{value}"
@@ -123,9 +130,11 @@ def _traits(within: str, name: str, atlases: tuple[str, ...]) -> Traits | None:
 
 def _occasion(within: str, stem: str) -> dict[str, str]:
     occasion = {}
-    if dparsf := re.search(r"(?:^|[\\/])(?:S(\d+)_)?Results[\\/]ROISignals", within):
-        occasion["ses"] = dparsf[1] or "1"
-    if task := TASKS.search(stem):
+    if re.search(r"Results[\\/][^\\/]*ROISignals", within):  # DPARSF's
+        occasion["ses"] = "".join(re.findall(r"\bS(\d+)_(?:Results|FunImg)", within)[:1]) or "1"
+    if cpac := re.search(r"\b_scan_rest_(\d+)", within):
+        occasion["run"] = cpac[1]
+    if task := TASKS.search(stem) or TASKS.search(within):
         occasion["task"] = task[1]
     return occasion | occasion_in(within) | occasion_in(stem)
 
@@ -141,8 +150,17 @@ def subject_in(path: Path, atlas: str) -> str:
         stem = re.sub(r"_\d{3}$", "", stem)  # AFNI numbers the networks
     if bids := BIDS_SUBJECT.search(stem):
         return without_atlas(MARKER.sub("", bids[0]), atlas) or bids[0]
+    is_generic = atlas and not any(map(str.isdigit, _bare(stem, atlas)))
+    if is_generic and (folders := BIDS_SUBJECT.findall(path.parent.as_posix())):
+        return person_in(folders[-1])
     names = (_bare(part, atlas) for part in (stem, *reversed(path.parent.parts)))
-    return next(filter(None, names), stem)
+    return next((name for name in names if not NO_ONE.fullmatch(name)), stem)
+
+
+def has_number(name: str, atlases: Sequence[str]) -> bool:
+    """Whether a file's name has a digit that is not its atlas's, its session's or its run's."""
+    path = Path(name)
+    return any(map(str.isdigit, _bare(grid.stem(path), atlas_in(path, atlases) or ANY_ATLAS)))
 
 
 def key_within(name: str, keys: Container[str]) -> str | None:

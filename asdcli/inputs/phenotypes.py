@@ -147,7 +147,8 @@ def _meanings(
         cells.code(key): str(level.get("Description") if isinstance(level, dict) else level)
         for key, level in (levels.items() if isinstance(levels, dict) else ())
     }
-    said = {key: word for key, word in meant(named).items() if word in CATEGORIES[column]}
+    has_others = column == "diagnosis" and data.classes.model_fields_set
+    said = {k: word for k, word in meant(named).items() if has_others or word in CATEGORIES[column]}
     return {**(own or abides | said), **words} | own
 
 

@@ -11,7 +11,8 @@ from asdcli.arrays import Array
 from asdcli.cohort import schema
 from asdcli.cohort.scans import Scan
 from asdcli.errors import InputError
-from asdcli.inputs.companions import Run, read_facts
+from asdcli.inputs.companions import Run
+from asdcli.inputs.facts import read_facts
 from asdcli.inputs.formats.text import naming
 from asdcli.inputs.matrices import kind_in_name, not_pearson
 from asdcli.inputs.series import NoSignal
@@ -34,13 +35,14 @@ def read_runs(runs: Sequence[Run], read: Callable[[Path], Scan], tr: float = np.
     parts, motions, lengths, useless = [], [], [], []
     for run in runs:
         try:
-            part, motion, length = _read(run, read)
+            scan, motion, length = _read(run, read)
         except (NoSignal, TooShort) as error:
             useless.append(error)
         else:
-            parts.append(part)
-            motions.append(motion)
-            lengths.append(length)
+            for part in scan.runs():  # CONN's file holds several
+                parts.append(part)
+                motions.append(motion)
+                lengths.append(part.time_points or length)
     if not parts:
         raise useless[0]
     if len({part.is_matrix for part in parts}) > 1:
@@ -67,7 +69,7 @@ def read_runs(runs: Sequence[Run], read: Callable[[Path], Scan], tr: float = np.
 
 
 def _read(run: Run, read: Callable[[Path], Scan]) -> tuple[Scan, float, float]:
-    """The scan, its motion and its length."""
+    """The scan, its motion, and the length that its companions state."""
     if kind := kind_in_name(run.path):
         raise InputError(f"{run.path}: {not_pearson(kind)}")
     scan, facts = read(run.path), read_facts(run)
@@ -78,7 +80,7 @@ def _read(run: Run, read: Callable[[Path], Scan]) -> tuple[Scan, float, float]:
                 raise InputError(f"its {fault}")
         if facts.censored is not None and not scan.is_matrix:
             scan = censor(scan, facts.censored)
-    return replace(scan, trs=(tr,)), facts.motion, scan.time_points or facts.length
+    return replace(scan, trs=(tr,) * len(scan.trs)), facts.motion, facts.length
 
 
 def _joined(parts: list[Scan], weights: Array, trs: Array) -> Scan:

@@ -7,13 +7,20 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from asdcli.atlases.spellings import catalogue_name
-from asdcli.cohort.ids import id_key
+from asdcli.cohort.ids import id_key, label_key
 from asdcli.errors import InputError
 from asdcli.inputs.names import ScanFile
 from asdcli.params import Data, checked
 
-REST = re.compile(r"^(?i:rs|(?:eyes?(?:open|closed)?|e[oc]|pre|post|mb|\d*)rest|fixation)|Rest")
-DENOISING = ("desc", "feature", "reg")
+REST = re.compile(
+    r"^(?i:rs(f?mri|fc|bold|e[oc]|\d|$)|eyes?(open|closed)|fixation|"
+    r"(eyes?|e[oc]|pre|post|mb|\d*)rest(?!r))|Rest(?!r)"
+)
+# An entity, or the folder in which DPARSF, ABIDE or early C-PAC keeps one denoising.
+DENOISING = re.compile(
+    r"^(?:desc|feature|reg)-.+|FunImg\w*|^(?:no)?filt_(?:no)?global$|.*selector_.+"
+)
+XCPD, EARLY_XCPD = re.compile("_stat-"), re.compile(r"_space-[^_]+_atlas-")
 SETTINGS = {"ses": "session", "run": "run"}
 
 
@@ -51,12 +58,13 @@ def choose(files: Sequence[ScanFile], data: Data) -> list[ScanFile]:
         "other task",
         f"its task is {tasks}, not {data.task or 'rest'}; data.task or --task picks another",
     )
+    _require_one_person(files)
     best = min(file.traits.kind for file in files)
     files = _without_concatenations([file for file in files if file.traits.kind == best])
     for key, setting in SETTINGS.items():
         if (value := getattr(data, setting)) is not None:
             # A lone session or run is often left unnumbered.
-            own = [file for file in files if id_key(file.says(key) or "1") == _label(key, value)]
+            own = [file for file in files if label_key(file.says(key) or "1") == label_key(value)]
             files = _required(own, f"other {setting}", f"it has no {setting} {value}")
     by_run = defaultdict(list)
     for file in files:
@@ -66,10 +74,22 @@ def choose(files: Sequence[ScanFile], data: Data) -> list[ScanFile]:
 
 def require_one_denoising(files: Iterable[ScanFile]) -> None:
     """A cohort in which people were denoised differently would teach a model that difference."""
-    variants = {file.traits.variant for file in files}
-    options = {tuple(t for t in variant if t.startswith(DENOISING)) for variant in variants}
+    places = {(*file.traits.variant, *file.traits.folders) for file in files}
+    options = {
+        tuple(found for tag in place for found in DENOISING.findall(tag)) for place in places
+    }
     if len(options) > 1:
         raise _several(options)
+
+
+def _require_one_person(files: Sequence[ScanFile]) -> None:
+    """ASD_01 and TD_01 both fit a row named 01, and are not one person's two runs."""
+    names = {id_key(file.subject).partition("_")[0]: file.subject for file in files}
+    if len(numbered := sorted(name for name in names.values() if re.search(r"\d", name))) > 1:
+        raise InputError(
+            f"files of different ids fit one row ({', '.join(numbered[:4])}); write the ids in "
+            "the table as the files have them"
+        )
 
 
 def _required(files: list[ScanFile], reason: str, detail: str) -> list[ScanFile]:
@@ -78,14 +98,9 @@ def _required(files: list[ScanFile], reason: str, detail: str) -> list[ScanFile]
     return files
 
 
-def _label(key: str, value: str) -> str:
-    return id_key(value.casefold().removeprefix(f"{key}-"))
-
-
 def _is_wanted_task(task: str, wanted: str | None) -> bool:
-    if wanted is None or _label("task", wanted) == "rest":
-        return not task or bool(REST.search(task))
-    return id_key(task) == _label("task", wanted)
+    key = id_key(wanted or "rest").removeprefix("task_")
+    return (not task or bool(REST.search(task))) if key == "rest" else id_key(task) == key
 
 
 def _words(text: str) -> list[str]:
@@ -100,13 +115,20 @@ def _tags(file: ScanFile) -> set[str]:
 
 def _without_concatenations(files: list[ScanFile]) -> list[ScanFile]:
     """XCP-D also saves a task's runs end to end, under their name less the run and direction."""
-    wholes = {
-        whole
-        for occasion in {file.traits.occasion for file in files}
-        for keys in (("run",), ("run", "dir"), ("run", "dir", "acq"))
-        if (whole := tuple(part for part in occasion if part[0] not in keys)) != occasion
-    }
-    return [file for file in files if not (file.says("task") and file.traits.occasion in wholes)]
+    parts: dict[object, set[object]] = defaultdict(set)
+    for occasion in {file.traits.occasion for file in files}:
+        for keys in (("run",), ("run", "dir"), ("run", "dir", "acq")):
+            if (whole := tuple(part for part in occasion if part[0] not in keys)) != occasion:
+                parts[whole].add(occasion)
+
+    def is_whole(file: ScanFile) -> bool:
+        # Elsewhere, such a name is a run of its own.
+        count = len(parts[file.traits.occasion])
+        return bool(
+            (count and XCPD.search(file.name)) or (count > 1 and EARLY_XCPD.search(file.name))
+        )
+
+    return [file for file in files if not (file.says("task") and is_whole(file))]
 
 
 def _only(versions: list[ScanFile]) -> ScanFile:

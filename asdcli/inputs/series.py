@@ -61,7 +61,7 @@ def detect_scan(path: Path, atlases: Sequence[Atlas]) -> tuple[Atlas, Scan]:
         if columns.atlas not in atlases:
             problem = f"wrong atlas: it is in {columns.atlas.name}, but expected {listed(atlases)}"
             raise OtherAtlas(problem)
-        return columns.atlas, _scan(columns, turned.tr, path)
+        return columns.atlas, _scan(columns, turned, path)
 
 
 def identify(paths: Sequence[Path], candidates: Sequence[Atlas]) -> list[Atlas]:
@@ -115,7 +115,7 @@ def scan_in_grid(grid: Grid, atlases: Sequence[Atlas], path: Path = Path()) -> t
         raise InputError(misfit(turned, atlases))
     if len(fits) > 1:
         fits = recognised(turned, is_matrix, atlases, path.name)
-    return fits[0].atlas, _scan(fits[0], turned.tr, path)
+    return fits[0].atlas, _scan(fits[0], turned, path)
 
 
 def _checked(columns: Columns) -> tuple[Array, Array | None]:
@@ -127,9 +127,11 @@ def _checked(columns: Columns) -> tuple[Array, Array | None]:
     return values, volumes
 
 
-def _scan(columns: Columns, tr: float, path: Path) -> Scan:
+def _scan(columns: Columns, grid: Grid, path: Path) -> Scan:
     given, volumes = _checked(columns)
     places, size = columns.places(path), columns.atlas.size
     values = np.zeros((size if columns.is_matrix else len(given), size), np.float32)
     values[np.ix_(places if columns.is_matrix else np.arange(len(given)), places)] = given
-    return Scan(values, columns.is_matrix, volumes, (tr,))
+    ends = () if grid.runs is None else np.flatnonzero(np.diff(grid.runs[volumes])) + 1
+    trs = (grid.tr,) * (len(ends) + 1)
+    return Scan(values, columns.is_matrix, volumes, trs, tuple(map(int, ends)))

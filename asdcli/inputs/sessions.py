@@ -1,19 +1,23 @@
 """BIDS's sessions.tsv files, which say whether a person's sessions can be one subject."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from asdcli.cohort.ids import id_key
+from asdcli.cohort.ids import id_key, label_key
+from asdcli.inputs.cells import code
 from asdcli.inputs.columns import read_columns
 from asdcli.inputs.folders import read_sidecar
 from asdcli.inputs.formats.text import naming
-from asdcli.inputs.phenotypes import NAMES, cleaned, session_label
+from asdcli.inputs.phenotypes import NAMES, cleaned
 from asdcli.params import Data
 
-APART = ("age", "diagnosis", "other_group", "site")  # sessions that differ in one aren't combined
+# Sessions that differ in one of these aren't combined.
+APART = ("age", "diagnosis", "other_group", "site", "tr")
 Sessions = dict[tuple[str, str], dict[str, Any]]  # known cells, by the keys of person and session
 
 
@@ -47,14 +51,25 @@ def read_sessions(tables: Sequence[Path], participants: Path, data: Data) -> Ses
         with naming(tables[0]):
             table = cleaned(pd.concat(parts, ignore_index=True), data, about)
         for row in table.dropna(subset=["subject", "session"]).to_dict("records"):
-            key = id_key(row["subject"]), id_key(session_label(row["session"]))
+            key = id_key(row["subject"]), label_key(row["session"])
             passed = set(NAMES) - {"site"} | {"row"}
             sessions[key] = {k: v for k, v in row.items() if k not in passed and pd.notna(v)}
     return sessions
 
 
 def differ(rows: Sequence[dict[str, Any]]) -> bool:
-    return any(len({row[name] for row in rows if pd.notna(row[name])}) > 1 for name in APART)
+    values = ({code(row[name]) for row in rows if pd.notna(row[name])} for name in APART)
+    return any(len(own) > 1 for own in values)
+
+
+def combined(row: dict[str, Any], sessions: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """One row for these sessions: their mean motion, and of all else the first that is known."""
+    for known in reversed(sessions):
+        row = with_session(row, known)
+    motions = [known["motion"] for known in sessions if "motion" in known]
+    with suppress(ValueError):  # no number, or a bad cell, which is reported later
+        row = row | {"motion": repr(fmean(map(float, motions)))}
+    return row
 
 
 def with_session(row: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:

@@ -98,7 +98,7 @@ def find_subjects(paths: Sequence[Path], atlases: Sequence[str], data: Data) -> 
             subjects += _rows(list_table(path, path.parent, found, atlases, data), data)
         else:
             folder = path.absolute().parent.name
-            is_telling = folder in atlases or not any(map(str.isdigit, path.name))
+            is_telling = folder in atlases or not names.has_number(path.name, atlases)
             loose.append(names.given(path, folder * is_telling, atlases))
     # A shell's wildcard brings the companions along.
     scans = [file for file in loose if not names.COMPANION.search(Path(file.name).stem)]

@@ -16,6 +16,7 @@ class Grid:
     rows: list[str] | None = None
     ends_blank: bool = False  # there is no header, and every line ends in a separator
     tr: float = np.nan  # seconds, where the file states it
+    runs: Array | None = None  # each row's run, where the file holds several end to end
 
     @property
     def transposed(self) -> "Grid":

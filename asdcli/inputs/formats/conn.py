@@ -31,9 +31,10 @@ def scan(matrices: Mapping[str, bool], load: Load) -> Grid:
     labels = _regions([n if c.shape[1] == 1 else "" for n, c in zip(names, cells, strict=True)])
     series = as_table(np.hstack([cells[place] for place in labels]))
     series[~_is_wanted(matrices, load, len(series))] = np.nan
-    if "data_sessions" in matrices:
-        _standardize_each(series, np.ravel(load("data_sessions")))
-    return Grid(series, list(labels.values()))
+    sessions = np.ravel(load("data_sessions")) if "data_sessions" in matrices else None
+    if sessions is not None:
+        _standardize_each(series, sessions)
+    return Grid(series, list(labels.values()), runs=sessions)
 
 
 def _matrix(fisher_z: Array, sources: list[str], targets: list[str]) -> Grid:

@@ -49,7 +49,7 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
         for name, atlas in _identified(list(unnamed.values()), atlases).items():
             atlases.setdefault(name, atlas)
             runs[name] = unnamed | runs.get(name, {})
-    for name in runs:
+    for name in (*runs, ANY_ATLAS):
         selection.require_one_denoising(f for c in choices for f in c.files.get(name, []))
 
     reasons = pd.DataFrame(list(left_out.values()), list(left_out), ["reason", "detail"])

@@ -1,5 +1,6 @@
 """Files laid out as each tool's own source writes them."""
 
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -12,9 +13,11 @@ from scipy.io import savemat
 
 from asdcli.atlases.catalogue import built_in
 from asdcli.errors import InputError
+from asdcli.inputs.companions import Run
 from asdcli.inputs.formats import grid
 from asdcli.inputs.formats.grid import read_grid
-from asdcli.inputs.series import read_scan
+from asdcli.inputs.runs import read_runs
+from asdcli.inputs.series import infer_atlas, read_scan
 from tests.inputs.cohorts import signals
 
 SERIES = signals(0, 12, 30)
@@ -185,6 +188,16 @@ def test_conn_keeps_the_resting_volumes_and_weighs_sessions_by_length(save):
     np.testing.assert_equal(
         read_grid(Path("one.mat")).values, np.where(sessions == 3, SERIES, np.nan)
     )
+
+
+def test_conns_sessions_are_runs_that_are_filtered_apart():
+    sessions = np.repeat([1.0, 2], [12, 18])[:, None]
+    savemat("all.mat", conn_file(data_sessions=sessions))
+    atlas = infer_atlas("own", Path("all.mat"))
+    reading = read_runs([Run(Path("all.mat"))], partial(read_scan, atlas=atlas), 2.0)
+    assert [len(part.values) for part in reading.parts] == [12, 18]
+    lengths = reading.scan.filtered(lambda series, tr: 0 * series + len(series) * tr, 2.0)
+    assert list(lengths.values[:, 0]) == [24] * 12 + [36] * 18
 
 
 @pytest.mark.parametrize("wanted", [["conn"], ["conn", "cc200"]])
