@@ -70,6 +70,11 @@ class Bundle:
         return [self, *(self.start.lineage if self.start else ())]
 
     @property
+    def all_atlases(self) -> dict[str, Atlas]:
+        """With its start's, to which a scan may be mapped."""
+        return (self.start.all_atlases if self.start else {}) | self.atlases
+
+    @property
     def trained_on(self) -> str:
         data = (each.data for each in self.lineage)
         sizes = (f"{each.subjects:,} subjects of {each.description}" for each in data)

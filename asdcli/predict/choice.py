@@ -1,6 +1,7 @@
 """Which model scores: the one named, else the project's own, else the shipped one."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from asdcli import params
@@ -30,6 +31,8 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Predictor:
     changes = {"classes": trained.classes, "covariates": list(trained.covariates)}
     origin = "shipped with asdcli" if is_shipped else str(folder)
     trainees = Trainees.of(trained, [root, None if is_shipped else project_root(path)])
+    if bundle.start and bundle.start.knows_abide1:
+        trainees = replace(trainees, in_abide1=True)
     name = f"{bundle.name} ({origin})"
     return Predictor(bundle, name, note, data.model_copy(update=changes), trainees)
 

@@ -42,7 +42,7 @@ def blocks(bundle: Bundle, result: Prediction) -> Iterator[Block]:
     )
     assert result.probability is not None
     yield from _networks(explanation, logit(np.clip(result.probability, SUREST, 1 - SUREST)), case)
-    regions = pd.concat(a.regions.set_axis(region_names(a)) for a in bundle.atlases.values())
+    regions = pd.concat(a.regions.set_axis(region_names(a)) for a in bundle.all_atlases.values())
     placed, direction = regions.dropna(subset=PLACE), f"Log odds (+: towards {label(case, 28)})"
     yield from _regions(explanation, placed, direction)
     yield from _connections(explanation, placed, direction)

@@ -26,12 +26,19 @@ Effects = Callable[[list[Selection]], Array]  # on the score
 
 
 def explain(
-    model: Model, atlases: Mapping[str, Atlas], features: dict[View, Array], table: pd.DataFrame
+    model: Model,
+    atlases: Mapping[str, Atlas],
+    features: dict[View, Array],
+    table: pd.DataFrame,
+    inherited: Mapping[str, Array] | None = None,
 ) -> Explanation:
-    """`features` and `table` have one row."""
+    """`features` and `table` have one row. `inherited` are edges' effects by way of a start."""
     used = [atlases[name] for name in model.atlases]
     effects: Effects
-    if (by_edge := _exact(model, features, table)) is not None:
+    if (by_edge := exact(model, features, table)) is not None:
+        for name, more in (inherited or {}).items():
+            by_edge[name] = by_edge.get(name, 0) + more
+        used = [atlases[name] for name in by_edge]
         method, effects = "exact", partial(_sums, by_edge)
     else:
         occlusion = _Occlusion(model, features, table)
@@ -81,7 +88,7 @@ def _joined(first: Selection, second: Selection) -> Selection:
     return first | second | both
 
 
-def _exact(
+def exact(
     model: Model, features: dict[View, Array], table: pd.DataFrame
 ) -> dict[str, Array] | None:
     """Each edge's weight times its distance from the average, summed over an atlas's views.

@@ -18,6 +18,7 @@ from asdcli.cohort.table import NUMBERS, TEXT
 from asdcli.connectivity.views import View, edges
 from asdcli.errors import InputError
 from asdcli.predict import needs
+from asdcli.predict.explanation import exact
 from asdcli.predict.explanation import explain as explained
 from asdcli.predict.quality import measured
 from asdcli.predict.results import Prediction, quoted_score
@@ -54,11 +55,12 @@ class Scorer:
             warnings += self.sites.cautions(fit, known.get("site"))
         known = known | {"site": site if site in self.sites.adjusted else None}
         score, features, table = self._scored(route, known)
-        if explain and bundle.start:
-            warnings.append(OWN_PART)
+        inherited = self._inherited(route, known, features, table) if explain else {}
+        warnings += [OWN_PART] * (inherited is None)
         shift = _log_odds(blank.prevalence) - _log_odds(bundle.data.prevalence)
         probability = float(sigmoid(fit.log_odds(score) + shift))
-        classes, explain = bundle.data.classes, explain and bool(fit.views)
+        classes, every = bundle.data.classes, bundle.all_atlases
+        explain = explain and bool(fit.views)
         used = [name for name in needs.phenotypes_of(bundle, fit) if known.get(name) is not None]
         return replace(
             blank,
@@ -68,7 +70,7 @@ class Scorer:
             score=float(score),
             inputs=([route.mapped_from] if route.mapped_from else fit.atlases) + used,
             validation=quoted_score(fit.scores),
-            explanation=explained(fit, bundle.atlases, features, table) if explain else None,
+            explanation=explained(fit, every, features, table, inherited) if explain else None,
             checks=list(measured(bundle.data, fit, route.checked, known)) if explain else [],
         )
 
@@ -108,6 +110,24 @@ class Scorer:
         if not np.isfinite(score):
             raise InputError("the model gives it no finite score")
         return score, source, table
+
+    def _inherited(
+        self, route: Route, known: dict[str, Any], source: dict[View, Array], table: pd.DataFrame
+    ) -> dict[str, Array] | None:
+        """The starting model's part of the score, by edge. None where there is no formula."""
+        fit, start = route.model, self._start
+        if not start or not (log_odds := table.at[0, fit.start_column]):
+            return {}
+        scans, known = {name: route.scans[name] for name in fit.atlases}, known | {"site": None}
+        theirs = start.router.route(scans, self.bundle.atlases, known, None)
+        by_edge = exact(theirs.model, *start._scored(theirs, known)[1:])
+        ours = self.bundle.all_atlases
+        fits = all(ours[a].labels == start.bundle.atlases[a].labels for a in theirs.model.atlases)
+        if not by_edge or not fits or start.bundle.start or exact(fit, source, table) is None:
+            return None
+        part = fit.score(source, table) - fit.score(source, table.assign(**{fit.start_column: 0}))
+        scale = part[0] / log_odds * theirs.model.calibration[0]
+        return {name: scale * effects for name, effects in by_edge.items()}
 
     @cached_property
     def _start(self) -> "Scorer | None":

@@ -188,7 +188,7 @@ def _makeup(cohort: Cohort) -> Iterator[str]:
     if counts.min() < FEW_SUBJECTS:
         yield (
             f"The {counts.idxmin()} group has only {counts.min()}, so scores will be uncertain. "
-            "split.folds can be no more than that; consider pooling with ABIDE I as data.second."
+            "split.folds can be no more than that."
         )
     if counts.max() >= IMBALANCE * counts.min():
         yield (

@@ -27,7 +27,7 @@ DATA = {"same": "the same pipeline", "fmriprep": "fMRIPrep AAL matrices"}  # by 
 MATRICES = "fmriprep_aal"
 # How the shipped model's part for those matrices differs from `portable`.
 OWN_FORM = {"steps": ["normalize"], "grid": {"alpha": [0.3, 1.0, 3.0]}}
-REPEATS = 5
+REPEATS = 4
 LINES = {ALONE: ":", FROZEN: "--", TRANSFERRED: "-"}
 
 

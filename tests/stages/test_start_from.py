@@ -16,9 +16,12 @@ from asdcli.bundle.start import open_start
 from asdcli.errors import InputError
 from asdcli.fitting.project import Project
 from asdcli.inputs.abide import with_abide1_ids
+from asdcli.inputs.series import read_scan
 from asdcli.inputs.sources.simulated import write_cohort
 from asdcli.params import Classes, Compute, Simulated
+from asdcli.predict.explanation import explain
 from asdcli.predict.lockbox import open_lockbox
+from asdcli.predict.scoring import Scorer
 from asdcli.report.check import check_folder
 from tests import projects
 
@@ -90,13 +93,28 @@ def test_the_shipped_start_reaches_the_report_with_its_licence(tmp_path, scans):
     assert list(aucs.index) == ["alone", "frozen", "transferred"]
     assert aucs["transferred"] == pytest.approx(summary["best_auc"], abs=1e-3)
     folder = project / "models/latest/transfer"
-    (result,) = load_model(folder).predict(min(scans.rglob("*_ho*")), explain=True)
+    (result,) = load_model(folder).predict(min(scans.rglob("*_ho*")))
     page, manifest = project / "reports/latest/report.html", folder / "bundle.json"
     for text in (page.read_text(), manifest.read_text(), result.trained_on):
         assert "CC BY-NC-SA 3.0" in text
-    assert result.explanation.networks
     carried = load(folder).start.models
     assert all(model.atlases == ["ho"] or model.takes_any_atlas for model in carried)
+
+
+def test_at_full_trust_the_explanation_is_the_starting_models(tmp_path, scans, shipped):
+    changes = {"recipes.transfer.grid": {}, "recipes.transfer.settings": {"trust": 1}}
+    project = projects.run_stages(lab(tmp_path, scans, "shipped", **changes), "train")
+    model, series = load_model(project / "models/latest/transfer"), min(scans.rglob("*_ho*"))
+    start = Scorer(shipped.bundle)
+    (ours,) = model.predict(series, explain=True, tr=2)
+    scan = {"ho": read_scan(series, atlas := model.bundle.atlases["ho"])}
+    route = start.router.route(scan, {"ho": atlas}, {"tr": 2}, None)
+    theirs = explain(route.model, shipped.bundle.atlases, *start._scored(route, {"tr": 2})[1:])
+    log_odds = start.log_odds(scan, {"ho": atlas}, {"tr": 2})
+    scale = model.bundle.models[0].calibration[0] * np.tanh(log_odds / 2) / log_odds
+    for own, their in zip(ours.explanation.largest, theirs.largest, strict=True):
+        assert (own.first, own.second) == (their.first, their.second)
+        assert own.log_odds == pytest.approx(scale * their.log_odds, rel=1e-4, abs=0)
 
 
 def test_a_changed_start_reruns_its_recipe_alone(tmp_path, other, scans):
