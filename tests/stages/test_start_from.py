@@ -117,6 +117,39 @@ def test_at_full_trust_the_explanation_is_the_starting_models(tmp_path, scans, s
         assert own.log_odds == pytest.approx(scale * their.log_odds, rel=1e-4, abs=0)
 
 
+def test_matrices_in_another_atlas_need_no_tr_no_age_and_no_autism(tmp_path, other, scans):
+    recipe = RIDGE | {"features": {"kind": "log", "any_atlas": True}}
+    changes = {"models": ["ridge"], "recipes.ridge": recipe, "data.atlases": {"cc200": None}}
+    changes |= {"data.source": "folder", "data.path": str(other[1])}
+    start = projects.run_stages(projects.create(tmp_path / "theirs", changes), "train")
+    (matrices := tmp_path / "matrices").mkdir()
+    table = pd.read_csv(scans / "participants.csv")[["subject", "diagnosis"]]
+    table.replace({"autism": "ADHD", "control": "TD"}).to_csv(
+        matrices / "participants.csv", index=False
+    )
+    rng = np.random.default_rng(0)
+    loadings = rng.normal(size=(8, 100))
+    for subject in table["subject"]:
+        series = rng.normal(size=(150, 8)) @ loadings + 3 * rng.normal(size=(150, 100))
+        np.savetxt(
+            file := matrices / f"{subject}_atlas-schaefer100_7networks.tsv", np.corrcoef(series.T)
+        )
+    changes = {
+        "data.atlases": {"schaefer100": None},
+        "data.classes": {"case": "ADHD", "control": "TD"},
+        "recipes.transfer.grid": {},
+        "recipes.transfer.settings": {"trust": 0.5},
+    }
+    project = lab(tmp_path / "lab", matrices, start / "models/latest/ridge", **changes)
+    model = load_model(projects.run_stages(project, "train") / "models/latest/transfer")
+    (result,) = model.predict(file, explain=True)
+    assert result.prediction in ("ADHD", "TD")
+    assert {name.partition(":")[0] for name in result.explanation.regions} == {
+        "schaefer100",
+        "cc200",
+    }
+
+
 def test_a_changed_start_reruns_its_recipe_alone(tmp_path, other, scans):
     start = shutil.copytree(other[0], tmp_path / "start")
     project = lab(tmp_path / "lab", scans, start, models=["transfer", "linear_svm"])
