@@ -16,7 +16,8 @@ _RUN = rf"{_START}run[-_ ]?(\d+)(?!\d)"
 # These could be part of a name, so they count only after a number, as in s01_T2.
 _AFTER_ID = (
     r"(?<=\d)[-_ .](?:(?:scan|rest)[-_ ]?(\d+)|((?:t|v|tp|time|fu)[-_]?\d{1,2}|ses[a-z]|"
-    rf"base(?:line)?|bl|follow-?up\d?|fu|pre|post|(?:re)?test)){_END}"
+    rf"base(?:line)?|bl|follow-?up\d?|fu|pre|post|(?:re)?test|"
+    rf"(?:year|yr|month|week|day)[-_]?\d{{1,2}}|\d{{1,2}}(?:mo|months?|yrs?|years?))){_END}"
 )
 MARKER = re.compile("|".join([_BIDS, _SESSION, _RUN, _AFTER_ID]), re.IGNORECASE)
 

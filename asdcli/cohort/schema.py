@@ -56,7 +56,8 @@ def checked(
         cells = sorted(set(zip(failures["index"].astype(int), failures["column"], strict=True)))
         for place, column in (cell for cell in cells if cell[1] in rules):
             typed.at[place, column] = np.nan
-        return typed, [_explained(table, place, column, classes) for place, column in cells]
+        groups = _other_groups(table["diagnosis"], classes)
+        return typed, [_explained(table, *cell, classes, groups) for cell in cells]
     return typed, []
 
 
@@ -76,7 +77,28 @@ def _expected(column: str, cell: str, choices: Sequence[str]) -> str:
     return f"expected {', '.join(choices[:-1])} or {choices[-1]}, not {cell[:40]!r}"
 
 
-def _explained(table: pd.DataFrame, place: int, column: str, classes: Classes) -> Fault:
+def _other_groups(diagnoses: pd.Series, classes: Classes) -> str:
+    """One reason for all the words that are neither class, with a contrast that the table has."""
+    counts = diagnoses.value_counts()
+    others = [c for c in counts.index if c not in CATEGORIES["diagnosis"] and _is_word(c)]
+    spare = (word[:40] for word in others)
+    case, control = (
+        word if side in counts else next(spare, word) for side, word in classes.model_dump().items()
+    )
+    return (
+        f"expected {classes.case} or {classes.control}, not {some(repr(w[:40]) for w in others)}; "
+        "if that is another group, state under `data` in params.yaml which two to compare, and "
+        f"the rest are left out: classes: {{case: {case}, control: {control}}}"
+    )
+
+
+def _is_word(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
+
+
+def _explained(
+    table: pd.DataFrame, place: int, column: str, classes: Classes, groups: str
+) -> Fault:
     row, subject, cell = (table.at[place, name] for name in ("row", "subject", column))
     if column == "site":
         return Fault(place, row, column, "it is empty, though other rows name their site")
@@ -84,16 +106,13 @@ def _explained(table: pd.DataFrame, place: int, column: str, classes: Classes) -
         reason = "it is empty" if pd.isna(subject) else f"duplicate id {subject[:40]!r}"
         remedy = "each row needs an id of its own, or a `session` column that tells them apart"
         return Fault(place, row, "subject", f"{reason}; {remedy}")
+    if column == "diagnosis" and _is_word(cell):
+        return Fault(place, row, column, groups)
     choices = (
         (classes.case, classes.control) if column == "diagnosis" else CATEGORIES.get(column, ())
     )
     reason = _expected(column, cell, choices)
-    if column == "diagnosis" and any(map(str.isalpha, cell)):
-        reason += (
-            "; if that is another group, state under `data` in params.yaml which two to compare, "
-            f"and the rest are left out: classes: {{case: {choices[0]}, control: {choices[1]}}}"
-        )
-    elif column in CODED:
+    if column in CODED:
         example = ", ".join(f"{choice}: ..." for choice in choices[:2])
         reason += f"; write the word, or set data.coding.{column} to {{{example}}} in params.yaml"
     return Fault(place, row, column, reason)

@@ -13,10 +13,12 @@ from asdcli.inputs.names import ANY_ATLAS
 from asdcli.params import Data, unknown
 
 COLUMNS = {  # ours, then other names for it as `column_key` spells them; the first present is used
-    "subject": "subject participantid srcsubjectid subid subjectid participant subj subjid sub id",
+    "subject": "subject participantid srcsubjectid subid subjectid participant subj subjid sub id "
+    "subjectkey",
     "session": "session sessionid ses visit",
     "person": "person personid subjectkey guid",
-    "family": "family familyid famid fid relfamilyid pedigree",
+    "family": "family familyid famid fid familyno familynumber familyuserdefid relfamilyid "
+    "pedigree kindred sibship twinpair twinpairid pairid motherid",
     "group": "group",  # a family, or the diagnosis: see `_settled`
     "site": "site siteid sitename centre center",
     "institution": "institution",

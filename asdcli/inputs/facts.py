@@ -50,6 +50,8 @@ def read_facts(run: Run) -> Facts:
         length = len(displacement) if np.isnan(length) and len(known) > 1 else length
     if run.outliers:
         censored = _column(run.outliers, MOTION_COLUMNS[:1]) > 0
+        if not len(censored):
+            raise InputError(f"{run.outliers}: it has no flags under `{MOTION_COLUMNS[0]}`")
         length = np.count_nonzero(~censored)
     return Facts(tr, motion, length, censored)
 
@@ -68,7 +70,7 @@ def _column(path: Path, names: tuple[str, ...], row: str = "") -> Array:
     """
     with naming(path):
         text.check_file(path)
-        lines = [line for line in text.read_text(path).splitlines() if line.strip()]
+        lines = [line.rstrip() for line in text.read_text(path).splitlines() if line.strip()]
         if not lines:
             raise InputError("the file is empty")
     separator = "," if path.suffix == ".csv" else "\t"

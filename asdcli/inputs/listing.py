@@ -154,6 +154,8 @@ def _by_session(
         or known.get((id_key(name), label_key(label)), {})
         for label, name in sorted(labels.items())
     }
+    if fault := sessions.fault_among(own):
+        return [(row, Choice(fault=fault))]
     rows = {label: sessions.with_session(row, cells) for label, cells in own.items()}
     if "ses" in occasion_in(row["subject"]) or not sessions.differ(list(rows.values())):
         return [(sessions.combined(row, list(own.values())), choice)]

@@ -52,7 +52,7 @@ COPY = re.compile(
     r"^roi_stats\.npz|^roi_(?!stats)\w+\.(csv|npz|txt)"  # early C-PAC's
 )
 NO_ONE = re.compile(  # a name that says what the file is, and leaves whose to its folder
-    r"(?i)(rest(ing)?|state|rsf?mri|bold|denoised|signals?|netcorr|stats|[\W_])*"
+    r"(?i)(rest(ing|_\d)?|state|rsf?mri|bold|denoised|signals?|netcorr|stats|[\W_])*"
 )
 
 
@@ -132,8 +132,8 @@ def _occasion(within: str, stem: str) -> dict[str, str]:
     occasion = {}
     if re.search(r"Results[\\/][^\\/]*ROISignals", within):  # DPARSF's
         occasion["ses"] = "".join(re.findall(r"\bS(\d+)_(?:Results|FunImg)", within)[:1]) or "1"
-    if cpac := re.search(r"\b_scan_rest_(\d+)", within):
-        occasion["run"] = cpac[1]
+    if rest := re.search(r"\b(?:_scan_)?rest_(\d+)", within):  # early C-PAC's, and ABIDE's own
+        occasion["run"] = rest[1]
     if task := TASKS.search(stem) or TASKS.search(within):
         occasion["task"] = task[1]
     return occasion | occasion_in(within) | occasion_in(stem)

@@ -1,6 +1,7 @@
 """A table with a row per subject, in our own column names and words."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -72,8 +73,8 @@ def cleaned(raw: pd.DataFrame, data: Data, about: dict[str, Any]) -> pd.DataFram
             clean = {cell: cells.clean_value(kind, cell, meanings, unit) for cell in set(values)}
         table[column] = pd.Series([clean[cell] for cell in values], raw.index, dtype=object)
     for column in ("site", "institution"):  # 'NYU' and 'nyu' are one site
-        spellings = {name.casefold(): name for name in reversed(table[column].dropna().tolist())}
-        table[column] = [spellings.get(str(name).casefold()) for name in table[column]]
+        spellings = {_folded(name): name for name in reversed(table[column].dropna().tolist())}
+        table[column] = [spellings.get(_folded(str(name))) for name in table[column]]
     if data.classes.model_fields_set:
         diagnosis = table["diagnosis"]
         is_word = diagnosis.map(lambda cell: isinstance(cell, str) and re.search(r"[^\W\d]", cell))
@@ -87,6 +88,10 @@ def cleaned(raw: pd.DataFrame, data: Data, about: dict[str, Any]) -> pd.DataFram
     table = table.reset_index(drop=True)
     table.attrs = raw.attrs
     return table
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def require_columns(table: pd.DataFrame, data: Data) -> None:

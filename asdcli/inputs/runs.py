@@ -13,6 +13,7 @@ from asdcli.cohort.scans import Scan
 from asdcli.errors import InputError
 from asdcli.inputs.companions import Run
 from asdcli.inputs.facts import read_facts
+from asdcli.inputs.formats.base import is_tr
 from asdcli.inputs.formats.text import naming
 from asdcli.inputs.matrices import kind_in_name, not_pearson
 from asdcli.inputs.series import NoSignal
@@ -35,7 +36,7 @@ def read_runs(runs: Sequence[Run], read: Callable[[Path], Scan], tr: float = np.
     parts, motions, lengths, useless = [], [], [], []
     for run in runs:
         try:
-            scan, motion, length = _read(run, read)
+            scan, motion, length = _read(run, read, has_tr=not np.isnan(tr))
         except (NoSignal, TooShort) as error:
             useless.append(error)
         else:
@@ -68,13 +69,15 @@ def read_runs(runs: Sequence[Run], read: Callable[[Path], Scan], tr: float = np.
     return Reading(_joined(parts, weights, trs), parts, float(tr), float(motion), notes)
 
 
-def _read(run: Run, read: Callable[[Path], Scan]) -> tuple[Scan, float, float]:
+def _read(run: Run, read: Callable[[Path], Scan], has_tr: bool) -> tuple[Scan, float, float]:
     """The scan, its motion, and the length that its companions state."""
     if kind := kind_in_name(run.path):
         raise InputError(f"{run.path}: {not_pearson(kind)}")
     scan, facts = read(run.path), read_facts(run)
     with naming(run.path):
         tr = scan.trs[0] if np.isnan(facts.tr) else facts.tr
+        if has_tr and not is_tr(tr):  # such as milliseconds, which the table puts right
+            tr = np.nan
         for column, value in (("tr", tr), ("motion", facts.motion)):
             if not np.isnan(value) and (fault := schema.fault_in(column, f"{value:g}")):
                 raise InputError(f"its {fault}")

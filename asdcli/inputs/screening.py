@@ -22,6 +22,7 @@ from asdcli.inputs.runs import SAME_TR
 from asdcli.params import Data, Filters
 
 ONLY_SITE = "site"
+MOST_LEVELS = 10  # a covariate with more numbers than this is no category, whatever else it holds
 SECOND = "second:"  # before the second cohort's ids, sites and groups
 
 
@@ -156,6 +157,13 @@ def _with_covariates(table: pd.DataFrame, names: list[str]) -> tuple[pd.DataFram
             )
         cells = table[covariate_column(name)]
         numbers = pd.to_numeric(cells, errors="coerce").replace([np.inf, -np.inf], np.nan)
+        words = cells[numbers.isna()].dropna()
+        if numbers.nunique() > MOST_LEVELS and 0 < len(words) < numbers.count():
+            shown, row = schema.some(map(repr, words.unique())), table.at[words.index[0], "row"]
+            raise InputError(
+                f"data.covariates: {name} holds numbers, but also {shown} (row {row}); write a "
+                "number there, or leave it blank"
+            )
         is_number = numbers.count() == cells.count() and numbers.nunique() > 2
         kinds[name], columns[name] = ("number", numbers) if is_number else ("category", cells)
     return table.assign(**columns), kinds

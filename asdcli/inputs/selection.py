@@ -18,7 +18,7 @@ REST = re.compile(
 )
 # An entity, or the folder in which DPARSF, ABIDE or early C-PAC keeps one denoising.
 DENOISING = re.compile(
-    r"^(?:desc|feature|reg)-.+|FunImg\w*|^(?:no)?filt_(?:no)?global$|.*selector_.+"
+    r"^(?:desc(?!-preproc$)|feature|reg)-.+|FunImg\w*|^(?:no)?filt_(?:no)?global$|.*selector_.+"
 )
 XCPD, EARLY_XCPD = re.compile("_stat-"), re.compile(r"_space-[^_]+_atlas-")
 SETTINGS = {"ses": "session", "run": "run"}

@@ -1,7 +1,6 @@
 """BIDS's sessions.tsv files, which say whether a person's sessions can be one subject."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -9,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from asdcli.cohort.ids import id_key, label_key
+from asdcli.cohort.schema import fault_in
+from asdcli.cohort.table import NUMBERS
 from asdcli.inputs.cells import code
 from asdcli.inputs.columns import read_columns
 from asdcli.inputs.folders import read_sidecar
@@ -57,6 +58,15 @@ def read_sessions(tables: Sequence[Path], participants: Path, data: Data) -> Ses
     return sessions
 
 
+def fault_among(sessions: dict[str, dict[str, Any]]) -> str:
+    """The first bad number of a person's sessions, which would else be blamed on their row."""
+    for label, known in sessions.items():
+        for name in NUMBERS:
+            if name in known and (fault := fault_in(name, known[name])):
+                return f"in the sessions.tsv (session {label}), {fault}"
+    return ""
+
+
 def differ(rows: Sequence[dict[str, Any]]) -> bool:
     values = ({code(row[name]) for row in rows if pd.notna(row[name])} for name in APART)
     return any(len(own) > 1 for own in values)
@@ -67,9 +77,7 @@ def combined(row: dict[str, Any], sessions: Sequence[dict[str, Any]]) -> dict[st
     for known in reversed(sessions):
         row = with_session(row, known)
     motions = [known["motion"] for known in sessions if "motion" in known]
-    with suppress(ValueError):  # no number, or a bad cell, which is reported later
-        row = row | {"motion": repr(fmean(map(float, motions)))}
-    return row
+    return row | {"motion": repr(fmean(map(float, motions)))} if motions else row
 
 
 def with_session(row: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:

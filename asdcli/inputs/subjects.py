@@ -100,9 +100,7 @@ def find_subjects(paths: Sequence[Path], atlases: Sequence[str], data: Data) -> 
             folder = path.absolute().parent.name
             is_telling = folder in atlases or not names.has_number(path.name, atlases)
             loose.append(names.given(path, folder * is_telling, atlases))
-    # A shell's wildcard brings the companions along.
-    scans = [file for file in loose if not names.COMPANION.search(Path(file.name).stem)]
-    subjects += _without_table(scans or loose, atlases, data, is_folder=False)
+    subjects += _without_table(_less_companions(loose) or loose, atlases, data, is_folder=False)
     stated = next(iter(data.atlases)) if len(data.atlases) == 1 else ""
     return [replace(subject, stated_atlas=stated) for subject in subjects]
 
@@ -136,6 +134,13 @@ def is_table(path: Path) -> bool:
     cells = start.translate(dict.fromkeys(b"\t;|\r\n", ",")).split(",")
     names = {sheets.column_key(cell) for cell in cells if not cell[-1:].isdigit()}
     return bool(names & set(COLUMNS["subject"].split()))
+
+
+def _less_companions(files: list[ScanFile]) -> list[ScanFile]:
+    """A shell's wildcard brings a scan's tables, sidecars and images along."""
+    files = [file for file in files if not names.COMPANION.search(grid.stem(file.path))]
+    scanned = {file.subject for file in files if grid.suffix(file.path)}
+    return [file for file in files if grid.suffix(file.path) or file.subject not in scanned]
 
 
 def _in_folder(folder: Path, atlases: Sequence[str], data: Data) -> list[Subject]:

@@ -120,6 +120,11 @@ def test_sessions_at_different_ages_are_subjects_of_one_group(home, ages, subjec
         assert_connectome(cohort, 1, [run_of("sub-00", 2, run) for run in LENGTHS])
 
 
+def test_a_wildcard_over_a_persons_files_is_that_person(home):
+    (subject,) = find_subjects(sorted(xcpd(home).glob("sub-01/*/func/*")), ["Mine"], Data())
+    assert (subject.id, len(subject.runs["Mine"]), subject.faults) == ("sub-01", 2, [])
+
+
 def test_settings_pick_a_session_and_a_run(home):
     xcpd(home, (1, 2))
     assert_connectome(
@@ -193,7 +198,8 @@ def test_dparsf_sessions_combine_with_their_motion(home):
         save(folder / f"ROISignals_{name}.txt", series)
         save(folder / f"ROICorrelation_FisherZ_{name}.txt", [[1, 2]])
         savemat(folder / f"ROISignals_{name}.mat", {"ROISignals": series})
-        save(home / f"RealignParameter/{name}/{prefix}FD_Power_{name}.txt", [[0.3]] * len(series))
+        motion = home / f"RealignParameter/{name}/{prefix}FD_Power_{name}.txt"
+        save(motion, [["  3.0e-01", ""]] * len(series))  # MATLAB may end each line in a tab
     cohort = run_stages(data__atlases={"mine": None})
     assert_connectome(cohort, 0, [run_of("sub-00", 1, run) for run in LENGTHS])
     assert cohort.excluded.empty and np.allclose(cohort.table["motion"], 0.3)
@@ -240,6 +246,16 @@ def test_a_tr_comes_from_the_sidecars_of_that_run_alone(home, name, about, tr):
         save(path, run_of(person, 1, 1))
     (home / name).write_text(json.dumps(about))
     assert run_stages().table["tr"].fillna(0)[0] == (tr or 0)
+
+
+def test_the_tables_tr_puts_a_sidecars_milliseconds_right(home):
+    xcpd(home)
+    for path in home.rglob("*denoised_bold.json"):
+        path.write_text('{"RepetitionTime": 800}')
+    with pytest.raises(InputError, match="not '800'"):
+        run_stages()
+    table(home, tr=0.8)
+    assert set(run_stages().table["tr"]) == {0.8}
 
 
 def test_real_giga_connectome_output(shared, home):

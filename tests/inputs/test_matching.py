@@ -51,6 +51,11 @@ CPAC = "{}_ses-1/roi_timeseries/_scan_rest_run-1/_selector_M-SDB/_mask_ho/roi_st
         ("c", "id sub-1 sub-2", [CPAC.format("sub-1"), CPAC.format("sub-2")]),
         ("c", "id NYU_01 UCLA_01", ["NYU/sub-01/sub-01_ho.csv", "UCLA/sub-01/sub-01_ho.csv"]),
         ("c", "id ASD-REC-01 ASD-REC-02", ["ASD-REC-01_ho.csv", "ASD-REC-02_ho.csv"]),
+        ("c", "id 51 52", ["51/session_1/rest_1/ho.csv", "52/session_1/rest_1/ho.csv"]),
+        ("c", "subjectkey NDARA1 NDARB2", ["NDARA1_ho.csv", "NDARB2_ho.csv"]),
+        ("c", "id,family 1,Singleton 2,Singleton", ["1.csv", "2.csv"]),
+        ("c", "id 1_1 1_2", ["1_1.csv", "1_2.csv"]),
+        ("c", "id 1 2", ["sub-1_desc-preproc_ho.csv", "sub-2_ho.csv"]),
         ("c", "id RP_01 RP_02", ["RP_01_ho.csv", "RP_02_ho.csv"]),
         ("c", "id subject01 subject02", ["data_subject01.csv", "data_subject02.csv"]),
         ("c", "id 12-001 NYU_A01", ["sub-12001_ho.csv", "sub-NYUA01_ho.csv"]),
@@ -65,6 +70,28 @@ def test_two_people_are_two_with_a_file_each(tmp_path, folder, table, files):
     found = listed(tmp_path / folder, table, files)
     assert list(files_of(found, tmp_path / folder).values()) == [[name] for name in files]
     assert len(set(people_and_groups(found.table)[1])) == 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id s1a s1b",
+        "id s1 s1b",
+        "id s1 s1_2",
+        "id s1_Year1 s1_6mo",
+        "id,family_user_def_id s1,F s2,F",
+    ],
+)
+def test_likely_rescans_and_relatives_stay_together(home, table):
+    ids = [row.partition(",")[0] for row in table.split()[1:]]
+    found = listed(home, table, [f"{name}.csv" for name in ids])
+    assert files_of(found, home) == {name: [f"{name}.csv"] for name in ids}
+    assert len(set(people_and_groups(found.table)[1])) == 1
+
+
+def test_a_bad_cell_of_a_sessions_table_is_blamed_on_that_table(home):
+    files = {"sub-1/sub-1_ses-1_ho.csv": "", "sub-1/sub-1_sessions.tsv": "session_id\tage\n1\t144"}
+    assert listed(home, "id 1", files).faults[0].startswith("in the sessions.tsv (session 1), age")
 
 
 def test_without_a_table_a_name_that_everyone_has_leaves_the_id_to_the_folder(home):

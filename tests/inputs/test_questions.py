@@ -145,3 +145,20 @@ def test_censored_volumes_do_not_count_as_minutes(home, blank):
     np.save(home / "s03_ho.npy", np.where(np.arange(60)[:, None] % 3 == 1, blank, signals(7) + 100))
     assert run_stages().table["minutes"][3] == pytest.approx(40 * 2 / 60, abs=1e-3)
     assert reasons(run_stages(validate__min_minutes=2)) == {"s03": "minutes filter"}
+
+
+def test_other_groups_are_one_fault_whose_remedy_fits_the_table(home):
+    write_cohort(home, people(5, diagnosis=["ADHD", "TD", "ADHD", "TD", "OCD"]))
+    (error,) = check_folder(home).errors
+    assert "not 'ADHD', 'OCD'" in error and error.endswith("{case: ADHD, control: control}")
+
+
+def test_a_word_among_a_covariates_numbers_does_not_make_it_a_category(home):
+    write_cohort(home, people(12, dose=[*range(11), "ask"]))
+    with pytest.raises(InputError, match=r"dose holds numbers, but also 'ask' \(row 13\)"):
+        run_stages(data__covariates=["dose"])
+
+
+def test_two_encodings_of_a_sites_name_are_one_site(home):
+    write_cohort(home, people(4, site=["Z\u00fcrich", "Zu\u0308rich"] * 2))
+    assert run_stages().table["site"].nunique() == 1

@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -145,7 +146,8 @@ def _identified(runs: list[list[Run]], atlases: dict[str, Atlas | None]) -> dict
 
 
 def _understood(table: pd.DataFrame, choices: list[Choice], unused: list[str]) -> dict[str, str]:
-    files = [file for choice in choices for file in next(iter(choice.files.values()), [])]
+    compared = compress(choices, table["other_group"].isna())
+    files = [file for choice in compared for file in next(iter(choice.files.values()), [])]
     sessions = {(file.subject, file.says("ses")) for file in files}
     read = table.attrs["names"].items()
     return {
