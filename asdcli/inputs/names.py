@@ -32,6 +32,7 @@ COMPANION = re.compile(  # what pipelines write beside their series
         "regions|dseg|morph|centerofmass|orderkey|trinfo|headmotion|framewise|fd_(?:power|jenk|van)"
         r"[a-z]*|desc-voxel|stat-(?!mean|median|pearson|corr|partial|cov(?!er)|prec|tang)\w+?|"
         r"(?:motion|scans|sessions|mixing|xfm|quality|physio|censors?)\Z|"
+        r"enorm|dfile|outcount|xmat|censor_.+_combined|\A(?:out|mean(?=\.errts))(?=\.)|"  # AFNI's
         # CONN's: its ROI files of single sessions are from before the denoising.
         r"\A(?:(?:data|cond|cov|rex|se|resultsdata)_subject\d+_(?:condition|session)\d{3}|"
         r"roi_subject\d+_session\d{3}|resultsroi_condition\d+|_list_[a-z]+|(?-i:rp))"

@@ -41,7 +41,7 @@ def repeats(sketches: Sequence[Array]) -> list[list[int]]:
     known = ~np.isnan(rows)
     rows = np.where(known, rows, 0)
     is_telling = len(rows) >= FEWEST_SCANS and rows.shape[1] >= FEWEST_EDGES
-    if len(rows) >= FEWEST_SCANS:
+    if len(rows) >= FEWEST_SCANS and np.ptp(rows, axis=0).max() > 1e-4:  # else the mean is all
         rows -= known * (rows.sum(axis=0) / np.maximum(known.sum(axis=0), 1)).astype(np.float32)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
     limits = np.full(len(rows), IDENTICAL)

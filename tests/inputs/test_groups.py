@@ -113,3 +113,10 @@ def test_a_trimmed_copy_is_grouped_and_named(home):
 def test_links_chain():
     assert list(linked(6, [[4, 2], [5, 0], [2, 1]])) == [0, 1, 1, 3, 1, 0]
     assert list(linked(2, [])) == [0, 1]
+
+
+def test_a_cohort_that_is_all_one_scan_is_one_group(home):
+    write_cohort(home, people(4))
+    for path in home.glob("*.npy"):
+        np.save(path, signals(0))
+    assert run_stages().repeats == [["s00", "s01", "s02", "s03"]]

@@ -176,6 +176,12 @@ def test_a_third_group_is_never_the_controls(home, table, about):
     assert list(found["diagnosis"].fillna(found["other_group"])) == ["case", "control", "ASD"]
 
 
+def test_afni_procs_other_files_are_no_scans(home):
+    others = ["motion_sub-1_enorm.1D", "censor_sub-1_combined_2.1D", "dfile_rall.1D", "X.xmat.1D"]
+    files = [f"sub-1.results/{n}" for n in ["rest_000.netts", "out.ss_review.sub-1.txt", *others]]
+    assert files_of(listed(home, "id sub-1", files), home) == {"sub-1": files[:1]}
+
+
 def conn_project(count):
     own = [
         "results/preprocessing/ROI_Subject{:03}_Condition000.mat",
