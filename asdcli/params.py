@@ -172,6 +172,7 @@ class Split(Section):
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     test_share: Share = 0.2  # for holdout
     inner_folds: Annotated[int, Field(ge=2, le=20)] = 3  # for tuning and calibration
+    inner_by_site: bool = False  # inner folds hold out whole institutions, as a new site would be
     lockbox: Lockbox = Field(default_factory=Lockbox)
 
 

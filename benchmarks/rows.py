@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from asdcli.classifiers.networks.device import has_bfloat16
-from benchmarks import end_to_end, gnn, importance, rfe, tangent
+from benchmarks import end_to_end, extract, gnn, importance, rfe, tangent
 from benchmarks.timing import Comparison
 from benchmarks.workload import Workload
 
@@ -22,5 +22,6 @@ ROWS = {
     "importance_rbf": Row("eli5, RBF `SVC`", 5_000, importance.radial),
     "importance_other": Row("eli5, MLP, XGBoost and PCA", 60, importance.other),
     "tangent": Row("nilearn `ConnectivityMeasure`", 10, tangent.compare),
+    "extract": Row("nilearn `NiftiLabelsMasker`", 4, extract.compare),
     "end_to_end": Row("a plain script", 100, end_to_end.compare),
 }

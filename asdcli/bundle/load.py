@@ -123,4 +123,5 @@ def _model(given: dict[str, Any], atlases: dict[str, Atlas], array: _Arrays) -> 
         (slope, intercept),
         scores=tuple(map(Score.model_validate, given["scores"])),
         needs_age=given["needs_age"],
+        prevalence=given.get("prevalence"),
     )

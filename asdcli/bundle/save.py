@@ -90,6 +90,7 @@ def _written(model: Model, shelf: _Shelf) -> dict[str, Any]:
     return {
         "recipe": model.recipe.to_dict(),
         "needs_age": model.needs_age,
+        "prevalence": model.prevalence,
         "scores": [score.model_dump(mode="json") for score in model.scores],
         "calibration": model.calibration,
         "chains": chains,

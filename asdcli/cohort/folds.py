@@ -89,7 +89,10 @@ def make_folds(table: pd.DataFrame, split: Split, seed: int, lockbox: Array = NO
         train = everyone[~np.isin(groups[everyone], groups[test])]
         _require(table.iloc[train], split.inner_folds, "split.inner_folds", "a training set")
         rng = np.random.default_rng([seed, repeat - FINAL, number + 1])
-        inner = deal(table.iloc[train], [1 / split.inner_folds] * split.inner_folds, rng)
+        units = (
+            _by_institution(table.iloc[train], split) if split.inner_by_site else table.iloc[train]
+        )
+        inner = deal(units, [1 / split.inner_folds] * split.inner_folds, rng)
         return Fold(repeat, number, train, test, inner)
 
     outer = []
@@ -98,6 +101,17 @@ def make_folds(table: pd.DataFrame, split: Split, seed: int, lockbox: Array = NO
         tests = _test_sets(table.iloc[everyone], split, rng)
         outer += [fold(repeat, number, everyone[test]) for number, test in enumerate(tests)]
     return Folds(outer, fold(FINAL, 0, everyone[:0]), lockbox)
+
+
+def _by_institution(table: pd.DataFrame, split: Split) -> pd.DataFrame:
+    """For `deal`, with each institution as one group. A family goes with its first member."""
+    institution = table["institution"].groupby(table["group"]).transform("first")
+    if institution.nunique() < split.inner_folds:
+        raise InputError(
+            f"split.inner_by_site needs {split.inner_folds} institutions in each training set, one "
+            f"for each inner fold, and there are {institution.nunique()}"
+        )
+    return table.assign(group=institution, diagnosis=CONTROL)
 
 
 def _test_sets(table: pd.DataFrame, split: Split, rng: np.random.Generator) -> list[Array]:

@@ -104,6 +104,13 @@ def _via(step: str, scan: Scan, context: Context) -> Scan:
     return between(other, own)(between(own, other)(scan))
 
 
+def _from_other_atlas(scan: Scan, context: Context) -> Scan:
+    """The subject's real scan in another atlas, mapped to this one."""
+    assert context.atlas is not None and context.other is not None
+    other, atlas = context.other
+    return between(str(listing_of(atlas)), str(listing_of(context.atlas)))(other)
+
+
 def _generator(scan: Scan) -> np.random.Generator:
     """Seeded by the scan's signs, so that it owes nothing to the cohort's order or to rounding."""
     return np.random.default_rng(zlib.crc32(np.packbits(scan.values > 0).tobytes()))
@@ -116,6 +123,7 @@ STEPS: Mapping[str, Callable[[Scan, Context], Scan]] = {
     "gsr_regions": lambda scan, c: _regressed(scan, scan.values.mean(axis=1)),
     "gsr_other_atlas": lambda scan, c: _regressed(scan, _other_atlas_mean(scan, c)),
     "gsr_median": lambda scan, c: _regressed(scan, np.median(scan.values, axis=1)),
+    "from_other_atlas": _from_other_atlas,
     # What a filter or a regression took can't be had back, but these two imitate having it.
     "difference": lambda scan, c: scan.filtered(_difference, c.tr),
     "add_global": lambda scan, c: _with_global_noise(scan),

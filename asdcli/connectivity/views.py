@@ -51,6 +51,7 @@ class View:
     band_pass: bool = False
     remove_global: bool = False
     before: tuple[str, ...] = ()  # steps on the series, ahead of all else: see `series.STEPS`
+    raw: bool = False  # the training scans are unfiltered, and still have their global signal
     any_atlas: bool = False  # scans in other atlases may be mapped to this one
 
     def __post_init__(self) -> None:
@@ -70,10 +71,14 @@ class View:
         applies = {
             "gsr_voxels": atlases[self.atlas].regions["voxels"].notna().all(),
             "gsr_other_atlas": len(atlases) > 1,
+            "difference": not self.raw,
+            "add_global": not self.raw,
         }
         forms = [form for form in OTHER_FORMS if applies.get(form[0], True)]
         own = VIA + str(listing_of(atlases[self.atlas]))
         forms += [form for form in MAPPED_FORMS if self.any_atlas and own not in form]
+        others = [atlas for name, atlas in atlases.items() if name != self.atlas]
+        forms += [("from_other_atlas",)] * bool(self.any_atlas and others and listing_of(others[0]))
         return [replace(self, before=(*self.before, *form)) for form in forms]
 
 

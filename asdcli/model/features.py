@@ -32,6 +32,7 @@ class Features(Section):
     ] = ("pearson",)
     band_pass: bool | Literal["both"] = False  # both: with and without, where the cohort allows
     remove_global: bool = False
+    raw: bool = False  # the scans are unfiltered, and still have their global signal
     any_atlas: bool = False  # the model also scores scans that are mapped from other atlases
     other_forms: bool = False  # compute each view's too; a step that needs them sets this
 
@@ -47,7 +48,7 @@ class Features(Section):
             atlases[1:] or listing_of(cohort.atlases[atlases[0]]) not in TARGETS
         ):
             raise InputError(f"any_atlas needs one atlas to map to, of {', '.join(TARGETS)}")
-        shared = {"remove_global": self.remove_global, "any_atlas": self.any_atlas}
+        shared = {"remove_global": self.remove_global, "any_atlas": self.any_atlas, "raw": self.raw}
         return [View(atlas, kind, band, before=(), **shared) for atlas, kind, band in choices]
 
     def _filters(self, cohort: Cohort) -> list[bool]:

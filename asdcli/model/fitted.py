@@ -64,6 +64,7 @@ class Model:
     inner_auc: float | None = None  # its score there, which the choosing makes optimistic
     scores: tuple[Score, ...] = ()  # in a bundle: how the recipe did on other subjects
     needs_age: bool = False  # in a bundle that has another model for subjects without one
+    prevalence: float | None = None  # in a bundle whose other models had another training set
 
     @property
     def views(self) -> list[View]:

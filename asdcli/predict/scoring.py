@@ -57,7 +57,9 @@ class Scorer:
         score, features, table = self._scored(route, known)
         inherited = self._inherited(route, known, features, table) if explain else {}
         warnings += [OWN_PART] * (inherited is None)
-        shift = _log_odds(blank.prevalence) - _log_odds(bundle.data.prevalence)
+        trained = fit.prevalence or bundle.data.prevalence
+        assumed = trained if blank.prevalence == bundle.data.prevalence else blank.prevalence
+        shift = _log_odds(assumed) - _log_odds(trained)
         probability = float(sigmoid(fit.log_odds(score) + shift))
         classes, every = bundle.data.classes, bundle.all_atlases
         explain = explain and bool(fit.views)
@@ -65,6 +67,7 @@ class Scorer:
         return replace(
             blank,
             probability=probability,
+            prevalence=assumed,
             prediction=classes.case if probability > THRESHOLD else classes.control,
             warnings=list(dict.fromkeys(blank.warnings + warnings)),
             score=float(score),

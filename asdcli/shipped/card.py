@@ -16,7 +16,7 @@ def card(folder: Path) -> str:
     bundle, measured = load(folder), read_json(folder / MEASUREMENTS)
     scores = {
         name: {score.scheme: score for score in model.scores}
-        for name, model in zip(measured["preprocessing"], bundle.models, strict=True)
+        for name, model in zip(measured["preprocessing"], bundle.models, strict=False)
     }
     first = next(iter(scores))
     fullest = scores[first]["site"].metrics
@@ -25,6 +25,12 @@ def card(folder: Path) -> str:
         name: {form: 100 * (own[form]["called"] - own[PUBLISHED]["called"]) for form in own}
         for name, own in measured["preprocessing"].items()
     }
+    further = measured["further"]
+    atlases = [(name, "real files", "its own model", own) for name, own in further.items()]
+    atlases += [
+        (name, "real files" if name in further else "mapped CC400 series", "`any_atlas`", own)
+        for name, own in measured["mapped"].items()
+    ]
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=StrictUndefined,
@@ -36,6 +42,8 @@ def card(folder: Path) -> str:
         measured,
         data=bundle.data,
         scores=scores,
+        atlases=atlases,
+        spoilt=list(next(iter(measured["mapped_checks"].values()))),
         shifts=shifts,
         largest=max(abs(shift) for own in shifts.values() for shift in own.values()),
         published=PUBLISHED,

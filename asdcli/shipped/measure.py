@@ -13,16 +13,19 @@ from asdcli._util.parallel import LOCAL
 from asdcli._util.progress import track
 from asdcli.analysis.intervals import Sampling, intervals
 from asdcli.analysis.metrics import THRESHOLD, by_model, summarize
+from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.contents import Bundle
+from asdcli.cohort.folds import Fold
 from asdcli.cohort.scans import Scan, ScanStore
-from asdcli.cohort.table import read_own_csv
+from asdcli.cohort.table import is_case, read_own_csv
 from asdcli.connectivity.series import Context, after
 from asdcli.connectivity.store import ViewStore
 from asdcli.connectivity.views import OTHER_FORMS
 from asdcli.errors import InputError
+from asdcli.fitting.crossval import Job
 from asdcli.fitting.project import Project
-from asdcli.model.fitted import Subjects
+from asdcli.model.fitted import Model, Subjects, ViewSource
 from asdcli.model.recipes import Recipe
 from asdcli.model.score import Score
 from asdcli.predict.checks import TooLittle, checkers, mirror_order
@@ -43,27 +46,56 @@ FORMS = {PUBLISHED: ()} | {
     for form in (*OTHER_FORMS, *UNFITTED)
     if set(form) <= set(WORDS)
 }
+NOISE_LENGTH = 150  # time points, in place of a matrix
 SPOILT_EVERY = 5  # one scan in this many is also checked in each spoilt form
 
 
-def held_out(project: Project, name: str, recipe: Recipe) -> pd.DataFrame:
+def held_out(
+    project: Project, name: str, recipe: Recipe, forms: dict[str, tuple[str, ...]]
+) -> pd.DataFrame:
     """Predictions for each test subject, in each form, by each model that `train` left."""
     job, store, found = project.job(recipe), ViewStore.open(layout.CONNECTIVITY), []
-    for view in (replace(view, before=form) for view in job.views for form in FORMS.values()):
+    for view in (replace(view, before=form) for view in job.views for form in forms.values()):
         store.ensure(view, project.cohort, layout.SCANS, LOCAL)
     for fold in track(project.folds.outer, len(project.folds.outer), "Scoring other forms"):
         models = project.trained_variants(name, recipe, fold)
-        source, blind = project.data.subjects(fold.test)
-        tested = project.data.table.iloc[fold.test][["subject", "site", "diagnosis"]]
-        for label, form in FORMS.items():
-            subjects = Subjects({v: source[replace(v, before=form)] for v in job.views}, blind)
-            for variant, model in zip(job.variants, models, strict=True):
-                score = subjects.score(model)
-                place = {"model": variant.name, "form": label, "repeat": 0, "fold": fold.number}
-                found.append(
-                    tested.assign(**place, score=score, probability=model.probability(score))
-                )
+        source = project.data.subjects(fold.test)[0]
+        for label, form in forms.items():
+            own = {view: source[replace(view, before=form)] for view in job.views}
+            found += predicted(project, job, fold, models, fold.test, own, label)
     return pd.concat(found, ignore_index=True)
+
+
+def predicted(
+    project: Project,
+    job: Job,
+    fold: Fold,
+    models: list[Model],
+    rows: Array,
+    source: ViewSource,
+    form: str,
+) -> Iterator[pd.DataFrame]:
+    subjects = Subjects(source, project.data.blind(rows))
+    tested = project.data.table.iloc[rows][["subject", "site", "diagnosis"]]
+    for variant, model in zip(job.variants, models, strict=True):
+        score = subjects.score(model)
+        place = {"model": variant.name, "form": form, "repeat": 0, "fold": fold.number}
+        yield tested.assign(**place, score=score, probability=model.probability(score))
+
+
+def rows(predictions: pd.DataFrame, project: Project) -> dict[str, Any]:
+    """What the card's table of atlases says of these subjects, by model."""
+    predictions = predictions.assign(form=PUBLISHED)
+    called = (predictions["probability"] > THRESHOLD).groupby(predictions["model"]).mean()
+    return {
+        "subjects": predictions["subject"].nunique(),
+        "prevalence": round(float(is_case(predictions).mean()), 4),
+        "models": {
+            name: score.metrics
+            | {"interval": score.intervals["auc"], "called": round(called[name], 4)}
+            for name, score in scores(predictions, project).items()
+        },
+    }
 
 
 def scores(rows: pd.DataFrame, project: Project) -> dict[str, Score]:
@@ -98,7 +130,7 @@ def verdicts(bundle: Bundle, table: pd.DataFrame, seed: int) -> dict[str, Any]:
                 k: after(form, real, Context(tr)) for k, form in FORMS.items() if form in forms
             }
             if number % SPOILT_EVERY == 0:
-                tried |= _spoilt(real, checker.atlas, rng)
+                tried |= spoilt(real, checker.atlas, rng)
             for kind, scan in tried.items():
                 found[kind][name]["tried"] += 1
                 try:
@@ -109,14 +141,19 @@ def verdicts(bundle: Bundle, table: pd.DataFrame, seed: int) -> dict[str, Any]:
     return found
 
 
-def _spoilt(scan: Scan, atlas: Atlas, rng: np.random.Generator) -> Iterator[tuple[str, Scan]]:
+def spoilt(scan: Scan, atlas: Atlas, rng: np.random.Generator) -> dict[str, Scan]:
     places = np.arange(atlas.size)
-    yield "Noise", Scan(rng.standard_normal(scan.values.shape, np.float32))
-    for kind, order in {
+    orders = {
         "Regions shuffled": rng.permutation(places),
         "Left and right swapped": mirror_order(atlas),
         "Columns shifted by 1": np.roll(places, 1),
         "Columns shifted by 2": np.roll(places, -2),
         "Odd columns before even": np.argsort(places % 2, kind="stable"),
-    }.items():
-        yield kind, Scan(scan.values[:, order])
+    }
+    noise = Scan(rng.standard_normal((scan.time_points or NOISE_LENGTH, atlas.size), np.float32))
+    return {"Noise": noise} | {
+        kind: replace(
+            scan, values=(scan.values[order] if scan.is_matrix else scan.values)[:, order]
+        )
+        for kind, order in orders.items()
+    }

@@ -38,6 +38,14 @@ def test_site_scheme_leaves_out_whole_institutions_even_with_one_diagnosis():
     assert [set(table["site"][f.test]) for f in folds] == [{"site0", "site1"}, {"site2"}, {"site3"}]
 
 
+def test_inner_folds_can_hold_out_whole_institutions():
+    table = people(200, 7)
+    for fold in make_folds(table, split(scheme="site", inner_by_site=True), 0).outer:
+        for train, validation in fold.inner_splits("folds"):
+            assert len(validation) > 30
+            assert not set(table["site"][train]) & set(table["site"][validation])
+
+
 def test_external_and_holdout_make_one_fold():
     table = people(100, cohort=["first"] * 70 + ["second"] * 30)
     (external,) = make_folds(table, split(scheme="external"), 0).outer

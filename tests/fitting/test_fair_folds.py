@@ -89,6 +89,6 @@ def test_random_diagnoses_score_at_chance(name):
 
 def test_stratifying_by_site_too_would_fail_these_tests(stratified_by_site):
     assert not folds_ignore_all_but_the_diagnosis(split())
-    for name, recipe in RECIPES.items():
+    for recipe in RECIPES.values():
         found = mean_aucs(recipe, 8)
         assert (found > 0.51).all()

@@ -1,4 +1,5 @@
 import runpy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,11 @@ from asdcli.connectivity.series import Context, after
 from asdcli.connectivity.views import edges
 from asdcli.model import recipes
 from asdcli.predict.choice import SHIPPED
-from asdcli.shipped.build import RECIPE, build
+from asdcli.shipped.build import build
+from asdcli.shipped.parts import Part, abide
+from asdcli.shipped import mapped
+from asdcli.inputs.sources.simulated import write_cohort
+from pathlib import Path
 from asdcli.shipped.card import card
 from asdcli.shipped.measure import FORMS, PUBLISHED
 from tests.cohorts import people
@@ -24,7 +29,7 @@ UNSEEN_FORM = ("gsr_median", "butterworth_filter")
 
 def probabilities(shipped, scans, form=()):
     """By the model that has least to go on: Harvard-Oxford, with no TR and no age."""
-    model, context = shipped.bundle.models[-1], Context(2.0, shipped.bundle.atlases["ho"])
+    model, context = shipped.bundle.models[11], Context(2.0, shipped.bundle.atlases["ho"])
     (view,) = model.views
     source = {view: np.array([edges(after(form, scan, context), view) for scan in scans])}
     return model.probability(model.score(source, people(len(scans), age=np.nan)))
@@ -36,8 +41,11 @@ def test_the_card_describes_the_shipped_model():
 
 def test_the_shipped_model_is_the_built_in_recipe(shipped):
     models = shipped.bundle.models
-    assert models[0].recipe == recipes.resolve(params.Params(), RECIPE)
-    assert len(models) == 12 and all(model.tolerates_preprocessing for model in models)
+    for part, model in zip(abide(), (models[0], models[-2]), strict=False):
+        settings = params.Params(recipes={part.recipe: part.changes})
+        assert model.recipe == recipes.resolve(settings, part.recipe)
+    tolerant = [model.atlases for model in models if model.tolerates_preprocessing]
+    assert len(tolerant) == 14 and {name for names in tolerant for name in names} == {"cc200", "ho"}
 
 
 def test_it_ranks_real_scans_and_keeps_its_share_of_calls_under_other_preprocessing(
@@ -68,11 +76,26 @@ def test_simulated_scans_keep_their_probabilities_under_other_preprocessing(ship
 
 def test_the_build_scores_every_model_on_held_out_subjects_and_institutions(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 1)
-    simulated = {"subjects": 40, "sites": 2, "effect": 3}
-    bundle, measured, scan = build({"simulated": simulated, "atlases": {"ho": None}})
+    monkeypatch.setattr(mapped, "OTHERS", ("schaefer100",))
+    monkeypatch.setattr("asdcli.connectivity.views.MAPPED_FORMS", [("via_aal",)])
+    simulated = {"subjects": 48, "sites": 4, "effect": 3}
+    write_cohort(params.Simulated(**simulated), Path("scans").resolve())
+    data = {"simulated": simulated, "atlases": {"ho": None}}
+    further = replace(
+        abide()[2][0],
+        name="cc200",
+        data={"source": "folder", "path": "scans", "atlases": {"cc200": None}},
+        scans=(Path("scans").resolve(), "*cc200.1D"),
+    )
+    parts = Part("main", "portable", data), Part("mapped", "any_atlas", data), [further]
+    bundle, measured, scan = build(Path("work").resolve(), *parts)
+    assert [model.atlases[0] for model in bundle.models[4:]] == ["cc200", "cc200", "ho", "ho"]
+    assert list(measured["mapped"]) == ["cc200", "schaefer100"]
+    stand_in = measured["mapped"]["cc200"]["models"]["ho"]
+    assert f"cc200 scored AUC {stand_in['auc']:.2f}" in bundle.models[-1].scores[0].note
     assert list(measured["preprocessing"]) == ["ho, TR, age", "ho, TR", "ho, age", "ho"]
-    for model, forms in zip(bundle.models, measured["preprocessing"].values(), strict=True):
+    for model, forms in zip(bundle.models, measured["preprocessing"].values(), strict=False):
         assert [score.scheme for score in model.scores] == ["kfold", "site"]
         assert model.scores[1].metrics["auc"] == pytest.approx(forms[PUBLISHED]["auc"], abs=1e-3)
         assert list(forms) == list(FORMS)
-    assert measured["checks"]["Noise"]["ho"]["pattern"] == 8 and scan.shape == (150, 111)
+    assert measured["checks"]["Noise"]["ho"]["pattern"] == 10 and scan.shape == (150, 111)
