@@ -1,5 +1,6 @@
 import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,14 @@ from asdcli.atlases.edges import to_matrices
 from asdcli.cohort.scans import Scan
 from asdcli.connectivity.series import Context, after
 from asdcli.connectivity.views import edges
+from asdcli.inputs.sources.simulated import write_cohort
 from asdcli.model import recipes
 from asdcli.predict.choice import SHIPPED
-from asdcli.shipped.build import build
-from asdcli.shipped.parts import Part, abide
 from asdcli.shipped import mapped
-from asdcli.inputs.sources.simulated import write_cohort
-from pathlib import Path
+from asdcli.shipped.build import build
 from asdcli.shipped.card import card
 from asdcli.shipped.measure import FORMS, PUBLISHED
+from asdcli.shipped.parts import Part, abide
 from tests.cohorts import people
 from tests.conftest import ROOT
 
