@@ -20,7 +20,7 @@ def fit_logistic(
     from sklearn.linear_model import LogisticRegression
 
     if not columns.shape[1]:  # as when no phenotype varies
-        return np.empty(0), _log_odds(np.average(cases, weights=row_weights))
+        return np.empty(0), _log_odds(float(np.average(cases, weights=row_weights)))
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         model = LogisticRegression(C=cost, solver="newton-cholesky", tol=1e-10)
         model.fit(columns.astype(np.float64), cases, row_weights)

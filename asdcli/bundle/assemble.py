@@ -1,4 +1,4 @@
-"""Putting final fits together with what is known of their training."""
+"""Putting final models together with what is known of their training."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from asdcli.model.fitted import Model
 
 def assemble(
     name: str,
-    fits: Sequence[Model],
+    models: Sequence[Model],
     parameters: dict[str, Any],
     cohort: Cohort,
     rows: Array,
@@ -23,12 +23,12 @@ def assemble(
 ) -> Bundle:
     """`rows` are the cohort's training subjects, and `scans` the folder of its scan stores."""
     table = cohort.table.iloc[rows]
-    atlases = {atlas: cohort.atlases[atlas] for fit in fits for atlas in fit.atlases}
-    chains = [chain for fit in fits for chain in fit.chains]
-    methods = [fits[0].recipe.classifier, *(step for c in chains for step in c.steps)]
+    atlases = {atlas: cohort.atlases[atlas] for model in models for atlas in model.atlases}
+    chains = [chain for model in models for chain in model.chains]
+    methods = [models[0].recipe.classifier, *(step for c in chains for step in c.steps)]
     modules = {type(method).__module__ for method in methods}
-    sites = table["site"].where(table["site"].isin(adjusted_sites(fits[0])), OTHER_SITES)
-    with_traits = not all(fit.tolerates_preprocessing for fit in fits)
+    sites = table["site"].where(table["site"].isin(adjusted_sites(models[0])), OTHER_SITES)
+    with_traits = not all(model.tolerates_preprocessing for model in models)
     references = {
         atlas: Reference.of(ScanStore(scans, atlas), table.assign(site=sites), with_traits)
         for atlas in atlases
@@ -40,5 +40,5 @@ def assemble(
         fingerprint.versions("asdcli.model.fitted", *modules),
         atlases,
         references,
-        tuple(fits),
+        tuple(models),
     )

@@ -50,10 +50,11 @@ def evaluate(
         words = predictor.data.classes.model_dump()
         diagnoses = [words.get(subject.phenotypes.get("diagnosis", "")) for subject in subjects]
         display.write_predictions(output, results, diagnosis=diagnoses)
+    assumed = next((result.prevalence for result in results if result.prediction), None)
     if found and as_json:
         about = {
             "trained_on": predictor.trained_on,
-            "prevalence": results[0].prevalence,
+            "prevalence": assumed,
             "warnings": warnings,
             "left_out": [{"subject": name, "reason": reason} for name, reason in others + refused],
             "repeated_scans": validation.repeated,
@@ -63,7 +64,7 @@ def evaluate(
         for warning in warnings:
             display.say(f"WARNING: {warning}\n")
         found.show()
-        display.say(f"Probabilities assume a prevalence of {results[0].prevalence:.1%}.")
+        display.say(f"Probabilities assume a prevalence of {assumed:.1%}.")
         for line in display.grouped(others):
             display.say(f"Left out: {line}")
         display.print_notes(predictor, results)

@@ -74,7 +74,7 @@ class View:
             "difference": not self.raw,
             "add_global": not self.raw,
         }
-        forms = [form for form in OTHER_FORMS if applies.get(form[0], True)]
+        forms: list[tuple[str, ...]] = [form for form in OTHER_FORMS if applies.get(form[0], True)]
         own = VIA + str(listing_of(atlases[self.atlas]))
         forms += [form for form in MAPPED_FORMS if self.any_atlas and own not in form]
         others = [atlas for name, atlas in atlases.items() if name != self.atlas]

@@ -21,6 +21,7 @@ from asdcli.predict.predictor import Predictor
 from asdcli.predict.results import RESEARCH_ONLY, Explanation, Prediction, described
 
 SHOWN_NETWORKS = 5
+RESULTS_HEADER = b"subject,probability,prediction,model,"  # a file that starts so may be replaced
 # What differs between subjects that have the same fault: a file's name before it, and numbers.
 FILE_NAME = re.compile(r"^.*?\.[a-zA-Z1][\w.]*: ")
 PARTICULARS = re.compile(rf"{FILE_NAME.pattern}|\d+(?:[.,]\d+)*")
@@ -54,7 +55,7 @@ def print_predictions(predictions: Sequence[Prediction], case: str) -> None:
         for p in predictions
     ]
     if any(p.prediction for p in predictions):
-        print_table(["Subject", "Used", "Prediction"], [f"P({case})", "At prevalence"], rows)
+        print_table(["Subject", "Used", "Prediction"], [f"P({case})", "Assumed prevalence"], rows)
     for prediction in predictions:
         if prediction.explanation:
             _print_explanation(prediction.subject, prediction.explanation, case)
@@ -72,7 +73,9 @@ def print_notes(predictor: Predictor, predictions: Sequence[Prediction]) -> None
     scores = {", ".join(p.inputs): p.validation for p in predictions if p.prediction}
     for inputs, score in scores.items():
         say(f"With {inputs}: {described(score)}.")
-    if scores and predictions[0].prevalence != (trained := predictor.bundle.data.prevalence):
+    trained = predictor.bundle.data.prevalence
+    usual = {model.prevalence or trained for model in predictor.bundle.models}
+    if any(p.prediction and p.prevalence not in usual for p in predictions):
         say(f"Accuracy was measured at the training prevalence, {_share(trained)}.")
     say(RESEARCH_ONLY)
 
@@ -107,13 +110,15 @@ def grouped(messages: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 
 def check_output(target: Path, paths: Sequence[Path], subjects: Sequence[Subject]) -> None:
-    """Refuse, before any work, a target that is no CSV file or is one of the inputs."""
+    """Refuse, before any work, a target that is no CSV file or would replace a user's file."""
     if target.suffix.lower() != ".csv" or target.is_dir():
         raise InputError(f"--output: expected a file name that ends in .csv, not {target}")
     tables = [table_in(path) if path.is_dir() else path for path in paths]
     files = [path for subject in subjects for path in subject.paths]
     if target.exists() and any(p and p.exists() and p.samefile(target) for p in tables + files):
         raise InputError(f"--output: {target} is one of the inputs; choose another name")
+    if target.exists() and not target.read_bytes().startswith(RESULTS_HEADER):
+        raise InputError(f"--output: {target} exists, and holds no scores; choose another name")
 
 
 def check_report(folder: Path) -> None:

@@ -45,17 +45,17 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation, dict[str, li
                 f"{name} was trained on another cohort or split, so it may have seen the lockbox: "
                 "list it under `models` and run `dvc repro`"
             )
-        fit, features = bundle.models[0], {}
-        warnings[name] = [FLAT] * is_flat(fit.calibration)
-        for view in fit.views:
+        model, features = bundle.models[0], {}
+        warnings[name] = [FLAT] * is_flat(model.calibration)
+        for view in model.views:
             store = ScanStore(root / layout.SCANS, view.atlas)
             scans = zip(table["scan"], table["tr"], strict=True)
             features[view] = np.array([edges(store[position], view, tr) for position, tr in scans])
         blind = table.drop(columns="diagnosis")
         if bundle.start:
             start = Scorer(bundle.start, settings.data.atlases)
-            columns = {fit.start_column: fit.atlases}
+            columns = {model.start_column: model.atlases}
             blind = blind.join(start_log_odds(start, columns, blind, cohort, root / layout.SCANS))
-        scores = fit.score(features, blind)
-        found.append(table.assign(model=name, score=scores, probability=fit.probability(scores)))
+        scores = model.score(features, blind)
+        found.append(table.assign(model=name, score=scores, probability=model.probability(scores)))
     return cohort, Evaluation.of(pd.concat(found, ignore_index=True), cohort.classes), warnings

@@ -89,5 +89,5 @@ def signs_of_overlap(
 
 def best_expected_auc(bundle: Bundle) -> float:
     """The top of the highest interval that the model's fits quote, and 1 if they quote none."""
-    scores = (quoted_score(fit.scores) for fit in bundle.models)
+    scores = (quoted_score(model.scores) for model in bundle.models)
     return max((s.intervals["auc"][1] for s in scores if s and "auc" in s.intervals), default=1.0)

@@ -20,7 +20,7 @@ NAMES = {"age": "Age", "motion": "Motion", "tr": "Repetition time"}
 
 def measured(
     data: TrainingData,
-    fit: Model,
+    model: Model,
     checked: Sequence[tuple[Checker, Scan]],
     known: Mapping[str, Any],
 ) -> Iterator[Check]:
@@ -28,7 +28,7 @@ def measured(
         yield _length(checker, scan, known.get("tr", np.nan))
         yield _coverage(checker, scan)
         yield from _pattern(checker, scan)
-    if checked and fit.tolerates_preprocessing:
+    if checked and model.tolerates_preprocessing:
         yield Check("Preprocessing", "", "none: the model tolerates other filters", NOT_CHECKED)
     elif checked:
         yield Check("Preprocessing", "no difference found", "like the training scans'", PASSED)

@@ -73,8 +73,8 @@ class Prediction:
     score: float | None = None
     prevalence: float  # the share of cases that the probability assumes
     trained_on: str
-    inputs: list[str] = field(default_factory=list)  # what the fit that scored it used
-    validation: Score | None = None  # how that fit did on other subjects
+    inputs: list[str] = field(default_factory=list)  # what the model that scored it used
+    validation: Score | None = None  # how that model did on other subjects
     explanation: Explanation | None = None
     checks: list[Check] = field(default_factory=list)  # listed only with an explanation
 

@@ -45,25 +45,25 @@ class Scorer:
         bundle, tr = self.bundle, known.get("tr", np.nan)
         site = self.sites.find(known.get("site"))
         route = self.router.route(scans, atlases, known, site)
-        fit = route.model
+        model = route.model
         warnings = [w for checker, scan in route.checked for w in checker.check(scan, tr)]
         self.router.require_like_preprocessing(route, known, site)
-        warnings += needs.cautions(bundle, fit, route.scans, known)
+        warnings += needs.cautions(bundle, model, route.scans, known)
         if route.mapped_from:
-            warnings.append(f"its {route.mapped_from} regions were mapped to {fit.atlases[0]}")
+            warnings.append(f"its {route.mapped_from} regions were mapped to {model.atlases[0]}")
         if site is None:
-            warnings += self.sites.cautions(fit, known.get("site"))
+            warnings += self.sites.cautions(model, known.get("site"))
         known = known | {"site": site if site in self.sites.adjusted else None}
         score, features, table = self._scored(route, known)
         inherited = self._inherited(route, known, features, table) if explain else {}
         warnings += [OWN_PART] * (inherited is None)
-        trained = fit.prevalence or bundle.data.prevalence
+        trained = model.prevalence or bundle.data.prevalence
         assumed = trained if blank.prevalence == bundle.data.prevalence else blank.prevalence
         shift = _log_odds(assumed) - _log_odds(trained)
-        probability = float(sigmoid(fit.log_odds(score) + shift))
+        probability = float(sigmoid(model.log_odds(score) + shift))
         classes, every = bundle.data.classes, bundle.all_atlases
-        explain = explain and bool(fit.views)
-        used = [name for name in needs.phenotypes_of(bundle, fit) if known.get(name) is not None]
+        explain = explain and bool(model.views)
+        used = [name for name in needs.phenotypes_of(bundle, model) if known.get(name) is not None]
         return replace(
             blank,
             probability=probability,
@@ -71,10 +71,10 @@ class Scorer:
             prediction=classes.case if probability > THRESHOLD else classes.control,
             warnings=list(dict.fromkeys(blank.warnings + warnings)),
             score=float(score),
-            inputs=([route.mapped_from] if route.mapped_from else fit.atlases) + used,
-            validation=quoted_score(fit.scores),
-            explanation=explained(fit, every, features, table, inherited) if explain else None,
-            checks=list(measured(bundle.data, fit, route.checked, known)) if explain else [],
+            inputs=([route.mapped_from] if route.mapped_from else model.atlases) + used,
+            validation=quoted_score(model.scores),
+            explanation=explained(model, every, features, table, inherited) if explain else None,
+            checks=list(measured(bundle.data, model, route.checked, known)) if explain else [],
         )
 
     def log_odds(
@@ -118,23 +118,25 @@ class Scorer:
         self, route: Route, known: dict[str, Any], source: dict[View, Array], table: pd.DataFrame
     ) -> dict[str, Array] | None:
         """The starting model's part of the score, by edge. None where there is no formula."""
-        fit, start = route.model, self._start
-        if not start or not (log_odds := table.at[0, fit.start_column]):
+        model, start = route.model, self._start
+        if not start or not (log_odds := table.at[0, model.start_column]):
             return {}
-        scans, known = {name: route.scans[name] for name in fit.atlases}, known | {"site": None}
+        scans, known = {name: route.scans[name] for name in model.atlases}, known | {"site": None}
         theirs = start.router.route(scans, self.bundle.atlases, known, None)
         by_edge = exact(theirs.model, *start._scored(theirs, known)[1:])
         ours = self.bundle.all_atlases
         fits = all(ours[a].labels == start.bundle.atlases[a].labels for a in theirs.model.atlases)
-        if not by_edge or not fits or start.bundle.start or exact(fit, source, table) is None:
+        if not by_edge or not fits or start.bundle.start or exact(model, source, table) is None:
             return None
-        part = fit.score(source, table) - fit.score(source, table.assign(**{fit.start_column: 0}))
+        part = model.score(source, table) - model.score(
+            source, table.assign(**{model.start_column: 0})
+        )
         scale = part[0] / log_odds * theirs.model.calibration[0]
         return {name: scale * effects for name, effects in by_edge.items()}
 
     @cached_property
     def _start(self) -> "Scorer | None":
-        return self.bundle.start and Scorer(self.bundle.start, self.images)
+        return Scorer(self.bundle.start, self.images) if self.bundle.start else None
 
     @cached_property
     def router(self) -> Router:
@@ -147,7 +149,7 @@ class Scorer:
     @cached_property
     def columns(self) -> set[str]:
         """Those of a subject's row that are read, to score it or to check it."""
-        used = (needs.phenotypes_of(self.bundle, fit) for fit in self.bundle.models)
+        used = (needs.phenotypes_of(self.bundle, model) for model in self.bundle.models)
         return set(RANGED).union(*used)
 
     def _row(self, known: Mapping[str, Any]) -> pd.DataFrame:

@@ -42,11 +42,11 @@ class Sites:
             )
         return None
 
-    def cautions(self, fit: Model, given: str | None) -> Iterator[str]:
+    def cautions(self, model: Model, given: str | None) -> Iterator[str]:
         """For a scan that is from no training site."""
         if given and self.adjusted:
             yield f"{given} is not a training site, so the scan was not adjusted for its site"
-        if not any(score.scheme in TESTED_ELSEWHERE for score in fit.scores):
+        if not any(score.scheme in TESTED_ELSEWHERE for score in model.scores):
             where = "a new site" if given and self.names else "a site that may be new to it"
             hint = ". For a scan from a training site, give --site" * (
                 not given and bool(self.names)

@@ -37,7 +37,7 @@ def write_validation(validation: Validation, folder: Path, prevalence: float | N
                 f"{size} of {getattr(evaluation.classes, diagnosis)} could be scored"
             )
     settings = Evaluate(prevalence=prevalence) if prevalence else Evaluate()
-    run, fit = Validated(validation, evaluation, settings), recalibration(evaluation.rows)
+    run, recalibrated = Validated(validation, evaluation, settings), recalibration(evaluation.rows)
     warnings = list(validation.warnings())
     first = overview.section(run)
     scored = [attempt.prediction for _, attempt in validation.scored]
@@ -45,10 +45,10 @@ def write_validation(validation: Validation, folder: Path, prevalence: float | N
         Section(first.title, [*map(Alert, map(words.sentence, warnings)), *first.blocks]),
         Section("The model", [*about_model(predictor, scored), *_cautions(run, warnings)]),
         _cohort(run),
-        Section("Performance", list(_performance(run, fit))),
+        Section("Performance", list(_performance(run, recalibrated))),
         subgroups.section(run),
         Section("Confounds", [*confounds.verdicts(run), *confounds.controlled(run)]),
-        *validation_text.sections(run, fit, warnings),
+        *validation_text.sections(run, recalibrated, warnings),
     ]
     sites = words.count(run.subjects["site"].nunique(), "site")
     data = (
@@ -83,22 +83,22 @@ def _cohort(run: Validated) -> Section:
     return Section(section.title, [flow, *[listed] * bool(len(excluded)), *rest])
 
 
-def _performance(run: Validated, fit: pd.DataFrame) -> Iterator[Block]:
+def _performance(run: Validated, recalibrated: pd.DataFrame) -> Iterator[Block]:
     if run.baselines:
         yield validation_text.baselines(run)
     yield from models.metrics(run)
     if run.baselines:
         yield from models.comparisons(run)
-    slope, offset = fit.loc[["slope", "offset"], "value"]
+    slope, offset = recalibrated.loc[["slope", "offset"], "value"]
     yield from models.curves(run, None if np.isnan(slope) else (slope, offset))
-    yield from _recalibration(run, fit.loc[list(TERMS)])
+    yield from _recalibration(run, recalibrated.loc[list(TERMS)])
     yield from models.calls(run, run.settings.prevalence)
 
 
-def _recalibration(run: Validated, fit: pd.DataFrame) -> Iterator[Block]:
+def _recalibration(run: Validated, recalibrated: pd.DataFrame) -> Iterator[Block]:
     rows = []
     for (value, low, high), (name, ideal, below, above) in zip(
-        fit.to_numpy(), TERMS.values(), strict=True
+        recalibrated.to_numpy(), TERMS.values(), strict=True
     ):
         reading = below if high < int(ideal) else above if low > int(ideal) else "no fault is shown"
         figures = words.number(value, ".2f"), words.span(low, high)
@@ -108,8 +108,8 @@ def _recalibration(run: Validated, fit: pd.DataFrame) -> Iterator[Block]:
         "The slope is from a logistic regression of the diagnosis on the model's log odds, and "
         "the intercept from one with the slope held at 1."
     )
-    yield Table("calibration", caption, fit.reset_index(), shown)
-    if fit["value"].isna().any():
+    yield Table("calibration", caption, recalibrated.reset_index(), shown)
+    if recalibrated["value"].isna().any():
         yield Note("There is no slope where probabilities are all alike, or part the two groups.")
     share, assumed = is_case(run.subjects).mean(), run.validation.predictions[0].prevalence
     expected = np.log(share / (1 - share) * (1 - assumed) / assumed)

@@ -16,15 +16,15 @@ from asdcli.report.sections import checklist, methods
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 
 
-def sections(run: Validated, fit: pd.DataFrame, warnings: list[str]) -> list[Section]:
-    """`fit` is the table of `recalibration`."""
+def sections(run: Validated, recalibrated: pd.DataFrame, warnings: list[str]) -> list[Section]:
+    """`recalibrated` is the table of `recalibration`."""
     cite = Citations()
     parts = methods.participants(run, cite), _model(run, cite), _analysis(run, cite)
     paragraphs = [" ".join(sentences) for sentences in parts]
     paragraphs.append(methods.software({name: version(name) for name in LIBRARIES}, SEED))
-    paragraphs.append(" ".join([_findings(run, fit), *map(words.sentence, warnings)]))
+    paragraphs.append(" ".join([_findings(run, recalibrated), *map(words.sentence, warnings)]))
     text = methods.to_paste("the model and this cohort", paragraphs, cite)
-    return [text, checklist.answered(_answers(run, fit))]
+    return [text, checklist.answered(_answers(run, recalibrated))]
 
 
 def baselines(run: Validated) -> str:
@@ -89,11 +89,11 @@ def _analysis(run: Validated, cite: Citations) -> Iterator[str]:
         yield "Motion was not checked."
 
 
-def _findings(run: Validated, fit: pd.DataFrame) -> str:
+def _findings(run: Validated, recalibrated: pd.DataFrame) -> str:
     own = run.evidence.metrics.set_index(["model", "metric"]).loc[run.best]
     names = {"auc": "AUC", "sensitivity": "sensitivity", "specificity": "specificity"}
     names |= {"slope": "calibration slope", "intercept": "calibration intercept"}
-    rows = pd.concat([own, fit]).loc[list(names), ["value", "low", "high"]].dropna()
+    rows = pd.concat([own, recalibrated]).loc[list(names), ["value", "low", "high"]].dropna()
     figures = [
         f"{names[key]} {words.number(value, '.2f')} ({words.span(low, high)})"
         for key, value, low, high in rows.itertuples()
@@ -101,7 +101,7 @@ def _findings(run: Validated, fit: pd.DataFrame) -> str:
     return f"The results, with 95% intervals, were {words.listing(figures)}."
 
 
-def _answers(run: Validated, fit: pd.DataFrame) -> dict[str, str]:
+def _answers(run: Validated, recalibrated: pd.DataFrame) -> dict[str, str]:
     subjects, classes = run.subjects, run.classes
     return {
         "Objectives": "An existing model was evaluated, and none was developed.",
@@ -115,7 +115,7 @@ def _answers(run: Validated, fit: pd.DataFrame) -> dict[str, str]:
         "Training against evaluation": f"Trained on {run.validation.predictor.trained_on}.",
         "Open science": "Software versions are under Methods.",
         "Who took part": "The flow and the two groups are under Cohort.",
-        "Performance": _findings(run, fit),
+        "Performance": _findings(run, recalibrated),
         "Model updating": "The model was not updated.",
         "Limitations": "The checks are under Confounds.",
     }

@@ -56,7 +56,8 @@ def held_out(project: Project, name: str, recipe: Recipe, sources: list[Source])
 
     An atlas without real files gets the first source's scans, mapped to it.
     """
-    job, table, found = project.job(recipe), project.cohort.table, []
+    job, table = project.job(recipe), project.cohort.table
+    found: list[pd.DataFrame] = []
     (view,) = job.views
     trained = [project.trained_variants(name, recipe, fold) for fold in project.folds.outer]
     routes = [*((source, None) for source in sources), *((sources[0], other) for other in OTHERS)]

@@ -1,7 +1,7 @@
 """What the model card reports: scores, the effect of preprocessing, and the checks' verdicts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -51,10 +51,11 @@ SPOILT_EVERY = 5  # one scan in this many is also checked in each spoilt form
 
 
 def held_out(
-    project: Project, name: str, recipe: Recipe, forms: dict[str, tuple[str, ...]]
+    project: Project, name: str, recipe: Recipe, forms: Mapping[str, tuple[str, ...]]
 ) -> pd.DataFrame:
     """Predictions for each test subject, in each form, by each model that `train` left."""
-    job, store, found = project.job(recipe), ViewStore.open(layout.CONNECTIVITY), []
+    job, store = project.job(recipe), ViewStore.open(layout.CONNECTIVITY)
+    found: list[pd.DataFrame] = []
     for view in (replace(view, before=form) for view in job.views for form in forms.values()):
         store.ensure(view, project.cohort, layout.SCANS, LOCAL)
     for fold in track(project.folds.outer, len(project.folds.outer), "Scoring other forms"):

@@ -144,7 +144,8 @@ def test_ids_stay_text(cli, linear):
     write_cohort(range(2), subject=["=1+[/b]", "a\x1b[2Jb"], toy=["s0_toy.npy", "s1_toy.npy"])
     shown = cli("predict", "cohort", "--model", linear).out
     assert "=1+[/b]" in shown and "\x1b" not in shown
-    cli("predict", "cohort", "--model", linear, "-o", "out.csv")
+    for _ in range(2):  # our own results may be replaced
+        assert cli("predict", "cohort", "--model", linear, "-o", "out.csv").status == 0
     assert pd.read_csv("out.csv")["subject"][0] == "'=1+[/b]"
 
 
@@ -155,6 +156,7 @@ def test_ids_stay_text(cli, linear):
         (["--prevalence", "nan"], "between 0 and 1"),
         (["--tr", "2000"], "tr: expected"),
         (["--output", "scan.csv"], "one of the inputs"),
+        (["--output", "notes.csv"], "exists, and holds no scores"),
         (["--output", "out.xlsx"], "ends in .csv"),
         (["--model", "nowhere"], "not a folder"),
         (["absent.csv"], "absent.csv"),
@@ -162,6 +164,7 @@ def test_ids_stay_text(cli, linear):
 )
 def test_a_bad_option_is_named(cli, options, cause):
     shutil.copy(EXAMPLE, "scan.csv")
+    Path("notes.csv").write_text("subject,probability\n")
     done = cli("predict", "scan.csv", *options)
     assert done.status == 2 and cause in done.err
     assert Path("scan.csv").read_bytes() == EXAMPLE.read_bytes()
