@@ -18,7 +18,7 @@ from asdcli.errors import InputError
 from asdcli.inputs.formats.text import MAX_REGIONS, naming
 from asdcli.inputs.region_tables import IMAGE
 
-FEWEST_REGIONS = 80  # the coarsest atlas that was measured has 100
+FEWEST_REGIONS = 80  # with 40, nearly everyone was called a case; with 90 the threshold holds
 LEAST_BRAIN = 0.7  # of the model's regions; the atlases of the cortex alone reach about 0.85
 # A mean connectome that is itself mapped is a rougher guide, so scans need match it less well.
 ROUGHER = 0.8

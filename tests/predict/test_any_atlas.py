@@ -80,10 +80,10 @@ def test_a_label_image_gives_what_the_catalogue_gives(cli, example, shared, tmp_
 def test_real_scans_keep_their_ranking_and_threshold_in_a_coarser_atlas(shipped, shared):
     decode = runpy.run_path(str(shared / "abide1/unpack"))["decode"]
     table = pd.read_csv(shared / "abide1/Phenotypic_V1_0b_preprocessed1.csv", index_col="FILE_ID")
-    with np.load(shared / "abide1/packed/ho_nyu.npz") as pack:
+    with np.load(shared / "abide1/packed/cc200_nyu.npz") as pack:
         ids = [key.removesuffix("/bytes") for key in pack.files if key.endswith("/bytes")][::2]
         scans = [Scan(decode(pack[f"{name}/bytes"], pack[f"{name}/step"])) for name in ids]
-    mapped = (between("ho", "schaefer100")(scan).values for scan in scans)
+    mapped = (between("cc200", "schaefer100")(scan).values for scan in scans)
     found = np.array([shipped.predict_series({"schaefer100": each}).probability for each in mapped])
     cases = (table["DX_GROUP"][ids] == 1).to_numpy()
     assert auc(cases, found) > 0.75  # it trained on these people's CC200 series
