@@ -83,9 +83,6 @@ def _outline(source: Path) -> _Outline:
         outline = _parse(source)
         with suppress(OSError):
             write_json(kept, {key: outline})
-    # A module that finds its neighbours by listing them uses them all.
-    if "pkgutil" in outline.imports and source.parent.name != "_util":
-        outline.imports.extend(f"{_package(source)}.{p.stem}" for p in source.parent.glob("*.py"))
     return outline
 
 

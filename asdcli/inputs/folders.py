@@ -51,7 +51,7 @@ def _own_table(folder: Path) -> Path | None:
 
 def scans_in(folder: Path, atlases: Sequence[str]) -> Iterator[ScanFile]:
     """Every file under a folder that could be a scan, of any atlas. None of them is opened."""
-    top, known, suffixes = os.fspath(folder), tuple(atlases), tuple(grid.SUFFIXES)
+    top, known = os.fspath(folder), tuple(atlases)
     seen: set[tuple[int, int]] = set()
     outputs: set[str] = set()
     layout_paths = [path for path in vars(layout).values() if isinstance(path, Path)]
@@ -72,7 +72,7 @@ def scans_in(folder: Path, atlases: Sequence[str]) -> Iterator[ScanFile]:
         children[:] = sorted(
             c for c in children if c not in passed and not c.startswith((".", "__"))
         )
-        for name in sorted(name for name in names if name.lower().endswith(suffixes)):
+        for name in sorted(name for name in names if name.lower().endswith(grid.SUFFIXES)):
             if name[0] != "." and (found := describe(parent, within, name, known)):
                 yield found
 
