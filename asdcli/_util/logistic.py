@@ -12,6 +12,10 @@ def sigmoid(log_odds: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
+def logit(share: Array | float) -> Array:
+    return np.log(share / (1 - share))
+
+
 def fit_logistic(
     columns: Array, cases: Array, cost: float, row_weights: Array | None = None
 ) -> tuple[Array, float]:
@@ -20,7 +24,7 @@ def fit_logistic(
     from sklearn.linear_model import LogisticRegression
 
     if not columns.shape[1]:  # as when no phenotype varies
-        return np.empty(0), _log_odds(float(np.average(cases, weights=row_weights)))
+        return np.empty(0), float(logit(np.average(cases, weights=row_weights)))
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         model = LogisticRegression(C=cost, solver="newton-cholesky", tol=1e-10)
         model.fit(columns.astype(np.float64), cases, row_weights)
@@ -36,7 +40,7 @@ def fit_calibration(scores: Array, cases: Array) -> tuple[float, float]:
     scores = scores.astype(np.float64)
     targets = np.where(cases, 1 - 1 / (cases.sum() + 2), 1 / ((~cases).sum() + 2))
     mean, spread = scores.mean(), scores.std()
-    slope, intercept = FLAT_SLOPE / max(spread, 1), _log_odds(targets.mean())
+    slope, intercept = FLAT_SLOPE / max(spread, 1), float(logit(targets.mean()))
     standard = (scores - mean) / (spread or 1)
     if standard @ (targets - targets.mean()) > FLAT_SLOPE * len(scores):  # the best slope's sign
         # A target between 0 and 1 is a case and a control, weighted by its two shares.
@@ -49,7 +53,3 @@ def fit_calibration(scores: Array, cases: Array) -> tuple[float, float]:
 def is_flat(calibration: tuple[float, float]) -> bool:
     """Whether the scores told nothing in the inner folds, so that all get the base rate."""
     return calibration[0] <= FLAT_SLOPE
-
-
-def _log_odds(share: float) -> float:
-    return float(np.log(share / (1 - share)))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from asdcli._util.logistic import fit_logistic, sigmoid
+from asdcli._util.logistic import fit_logistic, logit, sigmoid
 from asdcli.analysis.intervals import LEVEL
 from asdcli.analysis.metrics import by_model, fold_numbers
 from asdcli.arrays import Array
@@ -40,7 +40,7 @@ def recalibration(rows: pd.DataFrame) -> pd.DataFrame:
 
     y, groups = is_case(rows), pd.factorize(rows["group"])[0]
     probability = rows["probability"].to_numpy(float).clip(SUREST, 1 - SUREST)
-    x, ones = np.log(probability / (1 - probability)), np.ones(len(y))
+    x, ones = logit(probability), np.ones(len(y))
     intercept = brentq(lambda shift: sigmoid(x + shift).mean() - y.mean(), -50, 50)
     slope = offset = slope_margin = offset_margin = np.nan
     # The slope is infinite where a threshold parts the classes.

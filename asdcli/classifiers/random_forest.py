@@ -1,5 +1,6 @@
 import numpy as np
 
+from asdcli._util.logistic import logit
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.families.trees import Tree, TreeEnsemble, flatten
@@ -27,8 +28,7 @@ class RandomForest(TreeEnsemble):
         )
 
     def link(self, state: State, total: Array) -> Array:
-        vote = (total / len(state["roots"])).clip(SUREST, 1 - SUREST)
-        return np.log(vote / (1 - vote))
+        return logit((total / len(state["roots"])).clip(SUREST, 1 - SUREST))
 
     def describe(self) -> str:
         return f"The classifier was a random forest of {self.trees:,} trees."

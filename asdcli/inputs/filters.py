@@ -6,6 +6,7 @@ import pandas as pd
 
 from asdcli.cohort.ids import id_key
 from asdcli.errors import InputError
+from asdcli.inputs.roster import OTHER_GROUP
 from asdcli.params import Filters, unknown
 
 Verdict = tuple[pd.Series, str, object]  # who fails, the reason, and the detail
@@ -32,7 +33,7 @@ def is_listed(table: pd.DataFrame, ids: list[str], absent: pd.Series) -> pd.Seri
 
 
 def verdicts(table: pd.DataFrame, filters: Filters) -> Iterator[Verdict]:
-    yield table["other_group"].notna(), "other group", table["other_group"]
+    yield table["other_group"].notna(), OTHER_GROUP, table["other_group"]
     yield table["diagnosis"].isna(), "no diagnosis", "its cell is empty"
     yield table["empty_share"].isna(), "unreadable scan", ""
     yield table["empty_share"] == 1, "no signal", "no region of its scan varies"

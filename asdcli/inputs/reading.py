@@ -8,7 +8,7 @@ from asdcli.cohort.schema import listed, some
 from asdcli.cohort.table import CASE, CONTROL, Cohort
 from asdcli.errors import InputError
 from asdcli.inputs.intake import Intake, take_in
-from asdcli.inputs.roster import Roster
+from asdcli.inputs.roster import OTHER_GROUP, Roster
 from asdcli.inputs.screening import screen
 from asdcli.inputs.sources import folder as folder_source
 from asdcli.params import Data, Filters, Second
@@ -29,12 +29,9 @@ def read_rosters(rosters: Mapping[str, Roster], data: Data, stores: Path | None)
 def validated(intake: Intake, data: Data, filters: Filters) -> Cohort:
     cohort, faults = screen(intake, data, filters)
     if faults:
-        raise InputError(
-            "mend these, or list their subjects under validate.exclude. A file of ABIDE's that you "
-            f"delete is downloaded again.{listed(faults)}"
-            if "abide1" in cohort.source
-            else f"mend these, or list their subjects under validate.exclude:{listed(faults)}"
-        )
+        again = ". A file of ABIDE's that you delete is downloaded again."
+        end = (again if "abide1" in cohort.source else ":") + listed(faults)
+        raise InputError(f"mend these, or list their subjects under validate.exclude{end}")
     has_test = data.second.source is not None and data.second.role == "test"
     if problems := shortfalls(cohort, ["first", "second"] if has_test else []):
         raise InputError("; ".join(problems))
@@ -61,8 +58,8 @@ def shortfalls(cohort: Cohort, parts: list[str]) -> list[str]:
 
 def _reasons(cohort: Cohort) -> str:
     reasons = cohort.excluded["reason"]
-    groups = some(cohort.excluded["detail"][reasons == "other group"].unique())
-    counts = reasons.replace("other group", f"other group ({groups})").value_counts()
+    groups = some(cohort.excluded["detail"][reasons == OTHER_GROUP].unique())
+    counts = reasons.replace(OTHER_GROUP, f"{OTHER_GROUP} ({groups})").value_counts()
     return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
 
 

@@ -9,6 +9,7 @@ from asdcli.atlases.atlas import Atlas
 from asdcli.inputs.companions import Run
 
 EXCLUDED_COLUMNS = ["subject", "site", "reason", "detail"]
+OTHER_GROUP, NO_ROW = "other group", "no row in the table"  # reasons that code looks for
 
 
 @dataclass(frozen=True, eq=False)

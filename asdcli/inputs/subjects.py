@@ -24,6 +24,7 @@ from asdcli.inputs.formats import grid, sheets
 from asdcli.inputs.groups import people_and_groups
 from asdcli.inputs.listing import NO_SCAN, Choice, Listing, choose, list_table
 from asdcli.inputs.names import ANY_ATLAS, ScanFile
+from asdcli.inputs.roster import OTHER_GROUP
 from asdcli.inputs.runs import Reading, read_runs
 from asdcli.inputs.selection import SeveralVariants
 from asdcli.inputs.series import detect_scan, read_scan
@@ -185,7 +186,7 @@ def _rows(listing: Listing, data: Data) -> list[Subject]:
         subject = _subject(row["subject"], choice, finder, f"row {row['row']}: ", **about)
         if pd.notna(other := row["other_group"]):
             why = f"its group is {other}, and not {data.classes.case} or {data.classes.control}"
-            subject = replace(subject, left_out="other group", faults=[why])
+            subject = replace(subject, left_out=OTHER_GROUP, faults=[why])
         subjects.append(subject)
     for fault in faults:
         if fault.column == "subject":

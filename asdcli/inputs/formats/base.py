@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asdcli.arrays import Array
+from asdcli.cohort.schema import RANGES
 from asdcli.errors import InputError
 from asdcli.inputs.formats.text import check_shape
 
@@ -35,4 +36,4 @@ def as_table(values: Array) -> Array:
 
 def is_tr(seconds: float) -> bool:
     """Whether a time step that a file states can be a repetition time in seconds."""
-    return 0.05 <= seconds <= 10
+    return RANGES["tr"][0] <= seconds <= RANGES["tr"][1]

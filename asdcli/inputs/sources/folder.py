@@ -19,7 +19,7 @@ from asdcli.inputs.listing import NO_SCAN, Choice, Listing, list_table
 from asdcli.inputs.names import ANY_ATLAS, NOT_PEARSON, ScanFile
 from asdcli.inputs.phenotypes import require_columns
 from asdcli.inputs.region_tables import named_atlas
-from asdcli.inputs.roster import Roster, exclusions
+from asdcli.inputs.roster import NO_ROW, Roster, exclusions
 from asdcli.inputs.series import identify
 from asdcli.inputs.subjects import is_table
 from asdcli.params import Data
@@ -60,7 +60,7 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
     ).drop_duplicates("subject")
     excluded = [
         exclusions(table.loc[reasons.index], reasons["reason"], reasons["detail"]),
-        exclusions(strays, "no row in the table", strays["file"]),
+        exclusions(strays, NO_ROW, strays["file"]),
     ]
     passed = sum(choice.other_tasks for choice in choices)
     return Roster(
@@ -82,7 +82,7 @@ def used_files(folder: Path, data: Data) -> list[Path]:
     found = roster(folder, data, "")
     runs = (run for by_row in found.runs.values() for own in by_row.values() for run in own)
     files = {*found.tables, *(path for run in runs for path in run.files)}
-    strays = found.excluded["detail"][found.excluded["reason"] == "no row in the table"]
+    strays = found.excluded["detail"][found.excluded["reason"] == NO_ROW]
     return sorted(files | {folder / name for name in strays}, key=os.fspath)
 
 
