@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 from asdcli._util import methods
 from asdcli.arrays import Array
 from asdcli.errors import InputError
-from asdcli.estimators.frames import PHENOTYPES, Rows, phenotypes_of
+from asdcli.estimators.frames import PHENOTYPES, Phenotypes, phenotypes_of
 from asdcli.params import unknown
 
 
@@ -58,7 +58,7 @@ class MethodEstimator(BaseEstimator):
 
     def _read(
         self, X: Any, phenotypes: Iterable[str], *, fitting: bool, takes_missing: bool = False
-    ) -> tuple[Array, Rows]:
+    ) -> tuple[Array, Phenotypes]:
         """The edges of `X`, and its phenotypes: the usual ones, and these."""
         edges = X
         if isinstance(X, pd.DataFrame):

@@ -10,7 +10,7 @@ from asdcli.arrays import Array
 from asdcli.classifiers import base
 from asdcli.errors import InputError
 from asdcli.estimators.base import MethodEstimator
-from asdcli.estimators.frames import Rows
+from asdcli.estimators.frames import Phenotypes
 from asdcli.model.phenotypes import RESERVED, encode, fit_encoding
 
 
@@ -148,7 +148,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
         given = self.phenotypes
         return (given,) if isinstance(given, str) else tuple(given)
 
-    def _inputs(self, edges: Array, rows: Rows) -> base.Inputs:
+    def _inputs(self, edges: Array, rows: Phenotypes) -> base.Inputs:
         rows.require([*self._phenotypes, *["age"] * self.classifier_.reads_age], self.name)
         table = rows.table
         phenotypes = encode(self.encoding_, table, self._phenotypes)

@@ -23,7 +23,7 @@ VIEW_OF_EDGE = re.compile(r"(.+__)edge_\d+_\d+")
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Phenotypes:
     """What is known of the subjects beside their features."""
 
     given: pd.DataFrame  # the phenotypes that came with them, never the diagnosis
@@ -58,14 +58,14 @@ class Rows:
         return pd.DataFrame(values, index, names, copy=False)
 
 
-def phenotypes_of(X: Any, count: int, names: Iterable[str] = ()) -> Rows:
+def phenotypes_of(X: Any, count: int, names: Iterable[str] = ()) -> Phenotypes:
     """From a frame's index, its usual columns, and those named. An array has none."""
     if not isinstance(X, pd.DataFrame):
-        return Rows(pd.DataFrame(index=range(count)), None)
+        return Phenotypes(pd.DataFrame(index=range(count)), None)
     levels = {name: X.index.get_level_values(name) for name in X.index.names if name is not None}
     columns = {name: X[name] for name in (*PHENOTYPES, *names) if name in X}
     given = {k: v.to_numpy() for k, v in (levels | columns).items() if k != "diagnosis"}
-    return Rows(pd.DataFrame(given, range(count)), X.index)
+    return Phenotypes(pd.DataFrame(given, range(count)), X.index)
 
 
 def edge_names(regions: int, prefix: str = "") -> list[str]:

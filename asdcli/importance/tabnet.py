@@ -20,14 +20,14 @@ SPARE, SPARE_UNDER_PCA = 40, 4
 SHUFFLES_AT_ONCE = 64
 
 
-class Affine(NamedTuple):
+class Dense(NamedTuple):
     """Either part is shared by the subjects, or is each one's own."""
 
     matrix: Tensor
     offsets: Tensor
 
     @classmethod
-    def of(cls, layer: Any) -> "Affine":
+    def of(cls, layer: Any) -> "Dense":
         """A linear layer, with the batch normalization that follows it."""
         norm = layer.bn.bn
         offsets = norm.bias - norm.running_mean * _scale(norm)
@@ -40,11 +40,11 @@ class Affine(NamedTuple):
 class Stage(NamedTuple):
     """A step's two wide layers: to the mask's logits, and from the masked features."""
 
-    attend: Affine
-    read: Affine
+    attend: Dense
+    read: Dense
 
     def on(self, picks: Tensor) -> "Stage":
-        attend = Affine(self.attend.matrix[picks], self.attend.offsets[picks])
+        attend = Dense(self.attend.matrix[picks], self.attend.offsets[picks])
         return Stage(attend, self.read._replace(matrix=self.read.matrix.T[picks].mT.contiguous()))
 
 
@@ -63,11 +63,11 @@ class Masks(Forward):
         self.tabnet = cast(Any, self.network.tabnet)
         encoder = self.tabnet.encoder
         layers = [
-            [Affine.of(layer) for layer in (*each.shared.glu_layers, *each.specifics.glu_layers)]
+            [Dense.of(layer) for layer in (*each.shared.glu_layers, *each.specifics.glu_layers)]
             for each in (encoder.initial_splitter, *encoder.feat_transformers)
         ]
         (self.first, *reads), self.narrow = (own[0] for own in layers), [own[1:] for own in layers]
-        self.stages = list(map(Stage, map(Affine.of, encoder.att_transformers), reads))
+        self.stages = list(map(Stage, map(Dense.of, encoder.att_transformers), reads))
         table = encoder.initial_bn(torch.tensor(trial.inputs.table))[..., None]
         self.scale, self.mapped = _scale(encoder.initial_bn), self.first(table)
         self.unshuffled = self._pass(self.mapped.clone(), table, self.stages, None)
@@ -148,7 +148,7 @@ def _scale(norm: Any) -> Tensor:
     return norm.weight / (norm.running_var + norm.eps).sqrt()
 
 
-def _gated(mapped: Tensor, layers: list[Affine]) -> Tensor:
+def _gated(mapped: Tensor, layers: list[Dense]) -> Tensor:
     """A feature transformer, from its first layer's output on."""
     value, gate = mapped.chunk(2, dim=1)
     hidden = value * gate.sigmoid_()

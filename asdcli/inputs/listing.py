@@ -98,7 +98,7 @@ def choose(files: Iterable[ScanFile], atlases: Sequence[str], data: Data) -> Cho
     chosen, left_out = {}, (NO_SCAN, "no series file has this id in its name")
     for atlas in wanted or by_atlas:
         try:
-            chosen[atlas] = selection.choose(by_atlas[atlas], data)
+            chosen[atlas] = selection.one_per_run(by_atlas[atlas], data)
         except selection.NoRun as absent:
             left_out = absent.reason, str(absent)
         except selection.SeveralVariants:

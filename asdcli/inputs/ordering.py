@@ -13,7 +13,7 @@ from asdcli.atlases.atlas import Atlas
 from asdcli.atlases.catalogue import region_table
 from asdcli.atlases.spellings import listing_of, order_in
 from asdcli.errors import InputError
-from asdcli.inputs.regions import PASSED_OVER, Evidence, Fit
+from asdcli.inputs.regions import PASSED_OVER, Clue, Fit
 
 DECISIVE = 0.08  # how much better one of Schaefer's orders must agree than the other
 FROM_DPARSF = re.compile(r"roi(signals|correlation)", re.IGNORECASE)
@@ -49,7 +49,7 @@ class Columns:
     def readings(self) -> dict[int, Array]:
         """The columns' places in each of Schaefer's orders. Other atlases have only the first."""
         from_17 = _from_17(self.atlas)
-        if from_17 is None or self.fit.evidence is Evidence.LABELS:
+        if from_17 is None or self.fit.clue is Clue.LABELS:
             return {7: self.given}
         return {7: self.given, 17: from_17[self.given]}
 
@@ -62,19 +62,19 @@ class Columns:
     @property
     def agrees(self) -> bool:
         """Whether the connectivity is laid out as this atlas's regions are."""
-        if self.fit.evidence is Evidence.ONE_SHORT:
+        if self.fit.clue is Clue.ONE_SHORT:
             template, places = patterns.expected(self.atlas), self._without(self._missing[0])
             return patterns.agreements(self.connectome, template, [places])[0] >= patterns.AGREES
         return max(self.agreements.values()) >= patterns.AGREES
 
     def is_plausible(self, file: str) -> bool:
         """A few of DPARSF's atlases together have widths that other files could have."""
-        is_doubtful = self.fit.evidence is Evidence.PART_OF_DPARSF
+        is_doubtful = self.fit.clue is Clue.PART_OF_DPARSF
         return not is_doubtful or bool(FROM_DPARSF.search(file)) or self.agrees
 
     def places(self, path: Path) -> Array:
         """Each kept column's place among the atlas's regions, or InputError if none can tell."""
-        if self.fit.evidence is Evidence.ONE_SHORT and listing_of(self.atlas):
+        if self.fit.clue is Clue.ONE_SHORT and listing_of(self.atlas):
             return self._realigned()
         if len(readings := self.readings) == 1:
             return self.given

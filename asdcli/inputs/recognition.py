@@ -11,7 +11,7 @@ from asdcli.inputs.formats import text
 from asdcli.inputs.formats.base import Grid
 from asdcli.inputs.labels import is_counter
 from asdcli.inputs.ordering import Columns
-from asdcli.inputs.regions import PASSED_OVER, Evidence, fit_by_width, fit_of
+from asdcli.inputs.regions import PASSED_OVER, Clue, fit_by_width, fit_of
 
 
 class UnknownAtlas(InputError):
@@ -52,7 +52,7 @@ def recognised(grid: Grid, is_matrix: bool, atlases: Sequence[Atlas], file: str)
 
 
 def _evident(fits: list[Columns]) -> list[Columns]:
-    told = [each for each in fits if each.fit.evidence is Evidence.LABELS]
+    told = [each for each in fits if each.fit.clue is Clue.LABELS]
     return told or [each for each in fits if listing_of(each.atlas) in BUILT_IN and each.agrees]
 
 
@@ -85,18 +85,18 @@ def _question(grid: Grid, atlases: Sequence[Atlas], fits: list[Columns]) -> str:
     )
 
 
-def listed(atlases: Sequence[Atlas]) -> str:
+def either(atlases: Sequence[Atlas]) -> str:
     return " or ".join(f"{atlas.name} ({atlas.size} regions)" for atlas in atlases)
 
 
 def misfit(grid: Grid, atlases: Sequence[Atlas]) -> str:
     height, width = grid.values.shape
-    problem = f"wrong atlas: expected {listed(atlases)}, but it has "
+    problem = f"wrong atlas: expected {either(atlases)}, but it has "
     problem += f"{height:,} rows by {width:,} columns"
     if not grid.columns or is_counter(tuple(grid.columns)):
         return problem
     for other in map(built_in, NAMES):
-        if (fit := fit_of(other, grid)) and fit.evidence is Evidence.LABELS:
+        if (fit := fit_of(other, grid)) and fit.clue is Clue.LABELS:
             return f"{problem}, whose labels are those of {other.name}"
     if any(fit_by_width(atlas, width) for atlas in atlases):
         shown = ", ".join(map(text.quoted, grid.columns[:3]))

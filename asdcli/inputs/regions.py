@@ -31,7 +31,7 @@ DPARSF_HO = (
 HALFPIPE_WIDTH = 434  # Schaefer's 400, then 34 subcortical and cerebellar regions
 
 
-class Evidence(Enum):
+class Clue(Enum):
     LABELS = auto()  # that are this atlas's alone
     NUMBERS = auto()  # that count its regions, as they would another atlas's
     WIDTH = auto()
@@ -42,7 +42,7 @@ class Evidence(Enum):
 @dataclass(frozen=True, eq=False)
 class Fit:
     places: Array  # each column's among the atlas's regions, or PASSED_OVER
-    evidence: Evidence
+    clue: Clue
     order: int | None = None  # Schaefer's, where the header or the layout states it
 
     @property
@@ -76,7 +76,7 @@ def fit_by_label(atlas: Atlas, header: Header) -> Fit | None:
         return None
     are_numbers = all(label.isdigit() or label in BACKGROUND for label in labels)
     is_numbered = are_numbers and is_counter(tuple(atlas.labels))
-    fit = Fit(np.array(places), Evidence.NUMBERS if is_numbered else Evidence.LABELS)
+    fit = Fit(np.array(places), Clue.NUMBERS if is_numbered else Clue.LABELS)
     if fit.regions < atlas.size and is_counter(header, in_any_order=True):
         return None
     return fit if fit.regions >= LEAST_LABELLED * atlas.size else None
@@ -102,7 +102,7 @@ def _fit_one_file(atlas: Atlas, header: Header) -> Fit | None:
             places[list(labels)] = fit.places
             # A file's name alone leaves Schaefer's order open.
             is_told = is_named and not (listed or "").startswith("schaefer")
-            found = Fit(places, Evidence.LABELS if is_told else fit.evidence, order_in(file))
+            found = Fit(places, Clue.LABELS if is_told else fit.clue, order_in(file))
             if is_named:
                 return found
             fits.append(found)
@@ -136,21 +136,21 @@ def _often_absent(atlas: Atlas) -> int | None:
 def fit_by_width(atlas: Atlas, width: int) -> Fit | None:
     own = np.arange(atlas.size)
     if width == atlas.size:
-        return Fit(own, Evidence.WIDTH)
+        return Fit(own, Clue.WIDTH)
     if has_width(atlas, width):
-        return Fit(own[own != _often_absent(atlas)], Evidence.ONE_SHORT)
+        return Fit(own[own != _often_absent(atlas)], Clue.ONE_SHORT)
     listed = listing_of(atlas) or ""
     if listed == "schaefer400" and width == HALFPIPE_WIDTH:
-        return Fit(_within(width, own, 0), Evidence.WIDTH)
+        return Fit(_within(width, own, 0), Clue.WIDTH)
     if listed == "ho":
         own = np.array([_lookup(atlas)[str(label)] for label in DPARSF_HO])
         if width == len(own):
-            return Fit(own, Evidence.PART_OF_DPARSF)
+            return Fit(own, Clue.PART_OF_DPARSF)
     start = DPARSF_STARTS.get(listed, width)
     if width not in (*DPARSF_WIDTHS, *DPARSF_SHORTENED) or start + len(own) > width:
         return None
-    evidence = Evidence.WIDTH if width in DPARSF_WIDTHS else Evidence.PART_OF_DPARSF
-    return Fit(_within(width, own, start), evidence, order=7)
+    clue = Clue.WIDTH if width in DPARSF_WIDTHS else Clue.PART_OF_DPARSF
+    return Fit(_within(width, own, start), clue, order=7)
 
 
 def _within(width: int, places: Array, start: int) -> Array:

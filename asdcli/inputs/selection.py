@@ -46,7 +46,7 @@ def picks(atlas: str | None, **others: str | None) -> dict[str, Any]:
     return settings
 
 
-def choose(files: Sequence[ScanFile], data: Data) -> list[ScanFile]:
+def one_per_run(files: Sequence[ScanFile], data: Data) -> list[ScanFile]:
     """From one subject's files in one atlas."""
     if data.variant:
         wanted = set(_words(data.variant))

@@ -19,7 +19,7 @@ from asdcli.inputs.labels import by_atlas_file, is_counter, plain_labels
 from asdcli.inputs.matrices import correlations
 from asdcli.inputs.ordering import Columns
 from asdcli.inputs.orientation import by_region
-from asdcli.inputs.recognition import UnknownAtlas, fitting, listed, misfit, recognised
+from asdcli.inputs.recognition import UnknownAtlas, either, fitting, misfit, recognised
 from asdcli.inputs.region_tables import named_atlas
 from asdcli.inputs.volumes import uncensored
 
@@ -49,7 +49,7 @@ def detect_scan(path: Path, atlases: Sequence[Atlas]) -> tuple[Atlas, Scan]:
             return scan_in_grid(grid, [by_name[named]], path)
         if named is not None:
             raise InputError(
-                f"wrong atlas: its name says {text.quoted(named)}, but expected {listed(atlases)}"
+                f"wrong atlas: its name says {text.quoted(named)}, but expected {either(atlases)}"
             )
         turned, is_matrix = by_region(grid, atlases)
         try:
@@ -59,7 +59,7 @@ def detect_scan(path: Path, atlases: Sequence[Atlas]) -> tuple[Atlas, Scan]:
                 _checked(each)  # a fault in the values is why they have no pattern
             raise
         if columns.atlas not in atlases:
-            problem = f"wrong atlas: it is in {columns.atlas.name}, but expected {listed(atlases)}"
+            problem = f"wrong atlas: it is in {columns.atlas.name}, but expected {either(atlases)}"
             raise OtherAtlas(problem)
         return columns.atlas, _scan(columns, turned, path)
 

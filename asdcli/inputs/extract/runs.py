@@ -25,7 +25,7 @@ BEST_ECHO_TIME = 0.03  # seconds, as single-echo scans at 3 T have
 
 
 @dataclass(frozen=True)
-class Run:
+class BoldRun:
     name: str  # starts the names of its outputs
     image: Path
     confounds: Path | None
@@ -51,7 +51,7 @@ def sidecar(image: Path) -> dict[str, Any]:
 
 def find_runs(
     paths: Sequence[Path], task: str | None, confounds: Path | None
-) -> tuple[list[Run], Counter[str]]:
+) -> tuple[list[BoldRun], Counter[str]]:
     """The runs, and how many of each other task the folders hold."""
     files = [path for path in paths if not path.is_dir()]
     for path in files:
@@ -88,7 +88,7 @@ def other_task(image: Path, wanted: str | None) -> str | None:
     return None if is_wanted else label
 
 
-def _runs_in(folder: Path) -> list[Run]:
+def _runs_in(folder: Path) -> list[BoldRun]:
     images = sorted(path for path in folder.rglob("[!.]*") if IMAGE.search(path.name))
     images = [image for image in images if "part-phase" not in image.name]
     names = {image: stem(image) for image in images if stem(image).endswith(PREPROCESSED)}
@@ -103,7 +103,7 @@ def _runs_in(folder: Path) -> list[Run]:
     return _one_per_run(names, any_version=False)
 
 
-def _one_per_run(names: dict[Path, str], any_version: bool) -> list[Run]:
+def _one_per_run(names: dict[Path, str], any_version: bool) -> list[BoldRun]:
     """A run's echoes are never runs of their own, nor with `any_version` its other spaces."""
     versions = defaultdict(list)
     for image, name in names.items():
@@ -123,7 +123,7 @@ def _preference(image: Path) -> tuple[bool, bool, float, bool]:
     return not is_named_mni(image), bool(echo), distance, CLOSEST_SPACE not in image.name
 
 
-def _run(image: Path, name: str) -> Run:
+def _run(image: Path, name: str) -> BoldRun:
     """Some versions of fMRIPrep name a run's confounds after one of its echoes, and some don't."""
     run = NOT_THE_RUN.sub("", stem(image))
     tables = [
@@ -135,4 +135,4 @@ def _run(image: Path, name: str) -> Run:
     table = min(tables, key=lambda path: ECHO.findall(path.name) != own_echo, default=None)
     mask = image.name.replace(PREPROCESSED, "_desc-brain_mask")
     masks = (image.with_name(name) for name in (mask, ECHO.sub("", mask)) if mask != image.name)
-    return Run(name, image, table, next(filter(Path.is_file, masks), None))
+    return BoldRun(name, image, table, next(filter(Path.is_file, masks), None))

@@ -20,7 +20,7 @@ from asdcli.inputs.extract.atlases import AtlasImage
 from asdcli.inputs.extract.confounds import Nuisance, nuisance
 from asdcli.inputs.extract.images import on_grid, one_volume, opened
 from asdcli.inputs.extract.means import region_means
-from asdcli.inputs.extract.runs import PREPROCESSED, Run, other_task, sidecar
+from asdcli.inputs.extract.runs import PREPROCESSED, BoldRun, other_task, sidecar
 from asdcli.inputs.folders import read_sidecar
 from asdcli.inputs.formats.base import is_tr
 from asdcli.inputs.formats.text import naming
@@ -41,7 +41,7 @@ class Job:
     task: str | None
 
 
-def extract_all(runs: Sequence[Run], job: Job, workers: int | None) -> dict[Run, str]:
+def extract_all(runs: Sequence[BoldRun], job: Job, workers: int | None) -> dict[BoldRun, str]:
     """Write every run's series, and return the faults of those that failed."""
     attempt = partial(_attempt, job, any(run.confounds for run in runs))
     compute = LOCAL.model_copy(update={"workers": workers})
@@ -49,7 +49,7 @@ def extract_all(runs: Sequence[Run], job: Job, workers: int | None) -> dict[Run,
     return {run: fault for run, fault in zip(runs, faults, strict=True) if fault}
 
 
-def _attempt(job: Job, others_have_confounds: bool, run: Run) -> str | None:
+def _attempt(job: Job, others_have_confounds: bool, run: BoldRun) -> str | None:
     try:
         with naming(run.image):
             space.check_name(run.image)
@@ -65,7 +65,7 @@ def _attempt(job: Job, others_have_confounds: bool, run: Run) -> str | None:
     return None
 
 
-def _extract(job: Job, run: Run) -> None:
+def _extract(job: Job, run: BoldRun) -> None:
     targets = [job.output / f"{run.name}_atlas-{a.name}_timeseries.tsv" for a in job.atlases]
     for target in targets:
         _check_is_ours(target)
@@ -87,7 +87,7 @@ def _extract(job: Job, run: Run) -> None:
             partial_file.write_bytes(content)
 
 
-def _means(job: Job, run: Run, image: nibabel.Nifti1Image) -> list[Array]:
+def _means(job: Job, run: BoldRun, image: nibabel.Nifti1Image) -> list[Array]:
     labels = [on_grid(atlas.image, image) for atlas in job.atlases]
     volume, inside = one_volume(run.image, image), np.ones(image.shape[:3], bool)
     if run.mask:
