@@ -37,7 +37,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(EDGE.format(pattern.replace("~", "[-_ ]?")), re.IGNORECASE)
 
 
-KNOWN = _compiled("(?=[4abcghs])(?:" + "|".join([SCHAEFER, *SPELLINGS.values()]) + ")")
+INITIALS = "".join(sorted({name[0] for name in NAMES}))  # for speed; every spelling starts with one
+KNOWN = _compiled(f"(?=[{INITIALS}])(?:{'|'.join([SCHAEFER, *SPELLINGS.values()])})")
 OTHER = _compiled(  # a BIDS entity, or an atlas that could be mistaken for one of the catalogue
     r"(?:atlas-|seg-|rois_(?=ez|tt)|(?=schaefer|aal\d+(?![a-z])|dosenbach|4s\d+56))([^\W_]+)"
 )

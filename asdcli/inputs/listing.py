@@ -1,4 +1,4 @@
-"""A table's rows, each with its runs. Training, `check` and `predict` all start here."""
+"""A table's rows, each with its runs. Every command that reads a table starts here."""
 
 import os
 from collections import defaultdict

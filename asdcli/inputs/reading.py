@@ -1,4 +1,4 @@
-"""The one way from files to a cohort, and what to say of the result."""
+"""From rosters to a cohort in one call, what bars training on it, and its summary."""
 
 from collections.abc import Mapping
 from pathlib import Path
