@@ -12,7 +12,7 @@ def sigmoid(log_odds: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
-def logit(share: Array | float) -> Array:
+def logit(share: Array | np.floating | float) -> Array:
     return np.log(share / (1 - share))
 
 
