@@ -6,6 +6,7 @@ import typer
 
 from asdcli.cli.check import check
 from asdcli.cli.evaluate import evaluate
+from asdcli.cli.example import example
 from asdcli.cli.extract import extract
 from asdcli.cli.init import init
 from asdcli.cli.lockbox import lockbox
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command()(predict)
 app.command()(evaluate)
 app.command()(init)
+app.command()(example)
 app.command()(check)
 app.command()(extract)
 app.command()(lockbox)
