@@ -72,13 +72,13 @@ class Ridge(Affine):
         return _basis_or_typical(inputs.age, state["typical_basis"])
 
     def offsets(self, state: State, inputs: Inputs) -> Array:
-        by_age: Array = self.slopes(state, inputs) @ state["offsets"]
-        return super().offsets(state, inputs) - by_age + self._from_start(inputs)
+        centring = self.slopes(state, inputs) @ state["offsets"]
+        return super().offsets(state, inputs) - centring + self._from_start(inputs)
 
-    def _from_start(self, inputs: Inputs) -> Array | float:
+    def _from_start(self, inputs: Inputs) -> Array:
         """The diagnosis, coded ±1, that the starting model expects, as far as it is trusted."""
         if inputs.start is None:
-            return 0.0
+            return np.zeros(len(inputs.edges))
         return min(2 * self.trust, 1) * np.tanh(inputs.start / 2)
 
     def describe(self) -> str:
