@@ -72,8 +72,8 @@ class Ridge(Affine):
         return _basis_or_typical(inputs.age, state["typical_basis"])
 
     def offsets(self, state: State, inputs: Inputs) -> Array:
-        centring = self.slopes(state, inputs) @ state["offsets"]
-        return super().offsets(state, inputs) - centring + self._from_start(inputs)
+        by_age: Array = self.slopes(state, inputs) @ state["offsets"]
+        return super().offsets(state, inputs) - by_age + self._from_start(inputs)
 
     def _from_start(self, inputs: Inputs) -> Array:
         """The diagnosis, coded ±1, that the starting model expects, as far as it is trusted."""

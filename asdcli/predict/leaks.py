@@ -10,9 +10,11 @@ from asdcli.cohort.schema import some
 from asdcli.cohort.table import Cohort, is_case
 from asdcli.errors import InputError
 from asdcli.inputs.abide import with_abide1_ids
-from asdcli.predict.overlap import best_expected_auc
+from asdcli.model.fitted import Model
+from asdcli.predict.results import quoted_score
 
-EASY_SITE_AUC = 0.9  # a model may truly do this well at one site, whatever it does on average
+EASY_SITE = 0.05  # of AUC, by which a model may truly beat the top of its interval at one site
+HONEST_AUC = 0.9  # held-out sites reach it, and training subjects score above it
 LUCK = 1e-3  # the chance of stopping an honest run at such a site
 FEW = 3  # of each diagnosis, at least, to test
 REMEDY = (
@@ -35,19 +37,22 @@ def check_ids(name: str, start: Bundle, cohort: Cohort) -> None:
         )
 
 
-def check_scores(name: str, start: Bundle, cohort: Cohort, log_odds: Array) -> None:
+def check_scores(name: str, fit: Model, cohort: Cohort, log_odds: Array) -> None:
     """A model all but separates its training subjects, under whatever ids they come."""
     table = cohort.table.assign(log_odds=log_odds).drop_duplicates("group")
     parts = {"this cohort": table}
     if table["site"].nunique() > 1:
         parts |= {f"the subjects of {site}": rows for site, rows in table.groupby("site")}
-    credible = max(best_expected_auc(start), EASY_SITE_AUC)
+    quoted = quoted_score(fit.scores)
+    interval = quoted.intervals.get("auc") if quoted else None
+    credible = interval[1] + EASY_SITE if interval else HONEST_AUC
     for who, rows in parts.items():
         scores, cases = rows["log_odds"].to_numpy(), is_case(rows)
-        if chance_of_separation(scores, cases, credible) < LUCK / len(parts):
+        is_luck = chance_of_separation(scores, cases, credible) >= LUCK / len(parts)
+        if not is_luck and max(found := auc(cases, scores), 1 - found) > HONEST_AUC:
             raise InputError(
                 f"{name} starts from a model that seems to have been trained on {who}, under other "
-                f"ids: frozen, it has AUC {auc(cases, scores):.3f} there, far beyond what luck "
+                f"ids: frozen, it has AUC {found:.3f} there, far beyond what luck "
                 f"allows. {REMEDY.format(name)}"
             )
 

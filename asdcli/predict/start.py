@@ -62,7 +62,10 @@ def ensure_start(
     if not path.exists():
         scorer, blind = Scorer(start, params.data.atlases), cohort.table.drop(columns="diagnosis")
         found = start_log_odds(scorer, columns, blind, cohort, layout.SCANS, params.compute)
-        leaks.check_scores(name, start, cohort, found.iloc[:, 0].to_numpy())
+        first, atlases = blind.iloc[0].dropna().to_dict(), next(iter(columns.values()))
+        scans = {atlas: ScanStore(layout.SCANS, atlas)[first["scan"]] for atlas in atlases}
+        fit = scorer.router.route(scans, cohort.atlases, first, None).model
+        leaks.check_scores(name, fit, cohort, found.iloc[:, 0].to_numpy())
         write_json(path, found.to_dict("list"))
     if warning := Origin.of(start, cohort).site_warning:
         print(f"{name}: {warning}")

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtri
 from sklearn.linear_model import Ridge as Reference
 
 from asdcli._util.ranking import auc
@@ -16,8 +17,11 @@ from asdcli.fitting.crossval import Job
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.transfer import alone, side_by_side
 from asdcli.model import recipes
+from asdcli.model.fitted import Model
+from asdcli.model.score import Score
 from asdcli.params import Split
-from asdcli.predict.leaks import LUCK, chance_of_separation
+from asdcli.predict.leaks import LUCK, chance_of_separation, check_scores
+from tests.cohorts import people
 from tests.toy import ATLAS
 
 VIEW = View("toy", "pearson")
@@ -114,6 +118,21 @@ def test_luck_seldom_stops_an_honest_run_even_at_an_easy_site(size):
     assert np.mean(chances < 0.5) == pytest.approx(0.5, abs=0.06)
     for sign in (1, -1):
         assert chance_of_separation(rng.normal(sign * 12 * cases), cases, 0.9) < LUCK
+
+
+def test_scores_are_held_against_those_of_the_model_that_gave_them(toy):
+    def check(size, area, top):
+        cases = np.arange(size) % 2 == 1
+        scores = ndtri((np.arange(size) // 2 + 0.5) / (size / 2)) + 2**0.5 * ndtri(area) * cases
+        table = people(size, sites=1, diagnosis=np.where(cases, "case", "control"))
+        quoted = Score(scheme="site", metrics={}, intervals={"auc": (0.5, top)})
+        model = Model(recipes.parse(WRITTEN, ""), (), {}, scores=(quoted,))
+        check_scores("transfer", model, replace(toy.cohort, table=table), scores)
+
+    with pytest.raises(InputError, match="far beyond"):
+        check(56, 0.98, top=0.78)  # as a strongly regularized model scores its training subjects
+    check(56, 0.98, top=0.93)
+    check(2000, 0.88, top=0.7)  # an easier question
 
 
 @pytest.mark.parametrize(
