@@ -18,6 +18,12 @@ PREPARING = ("ingest", "validate", "connectivity")
 FITTING = ("split", "harmonize", "select")
 BY_SITE = {"scheme": "site"}
 PHENOTYPES = ["subject", "site", "institution", "diagnosis", "age", "sex", "motion", "tr"]
+# The further parts need tolerate no other preprocessing: `any_atlas` takes scans unlike theirs.
+OWN_FORM: dict[str, Any] = {
+    "features": {"band_pass": False},
+    "steps": ["normalize"],
+    "grid": {"alpha": [0.3, 1.0, 3.0]},
+}
 
 
 @dataclass(frozen=True)
@@ -61,16 +67,10 @@ class Part:
 def abide() -> tuple[Part, Part, list[Part]]:
     """The main part, the one that takes any atlas, and those of the further real scans."""
     home = download.abide_folder()
-    # These need tolerate no other preprocessing, since `any_atlas` takes the scans unlike theirs.
-    own_form = {
-        "features": {"band_pass": False},
-        "steps": ["normalize"],
-        "grid": {"alpha": [0.3, 1.0, 3.0]},
-    }
 
     def further(atlas: str, folder: Path, pattern: str, source: str) -> Part:
         data = {"source": "folder", "path": "scans", "atlases": {atlas: None}}
-        return Part(atlas, "portable", data, own_form, (folder, pattern), source)
+        return Part(atlas, "portable", data, OWN_FORM, (folder, pattern), source)
 
     data = {"source": "abide1", "atlases": {"cc200": None, "ho": None}}
     raw = {"features": {"raw": True}}

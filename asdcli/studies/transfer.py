@@ -15,6 +15,7 @@ from asdcli.params import Params
 from asdcli.report import style, words
 from asdcli.report.page import Block, Figure, Note, Section
 from asdcli.report.run import Run
+from asdcli.shipped.parts import OWN_FORM
 from asdcli.stages.transfer import REAL, START, WHOLE
 from asdcli.studies.base import Settings, Study, table_of
 
@@ -25,8 +26,6 @@ STAGE = {
 }
 DATA = {"same": "the same pipeline", "fmriprep": "fMRIPrep AAL matrices"}  # by run
 MATRICES = "fmriprep_aal"
-# How the shipped model's part for those matrices differs from `portable`.
-OWN_FORM = {"steps": ["normalize"], "grid": {"alpha": [0.3, 1.0, 3.0]}}
 REPEATS = 4
 LINES = {ALONE: ":", FROZEN: "--", TRANSFERRED: "-"}
 
@@ -143,7 +142,7 @@ def _curves(sized: pd.DataFrame) -> Canvas:
 
 STUDY = Study(
     title="A small lab that starts from the others' model",
-    minutes=15,
+    minutes=6,
     runs={"same": _run({})},
     sections=_sections,
     stages={"transfer": STAGE},
