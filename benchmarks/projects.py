@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 from asdcli import params
 from asdcli._util import download, layout
-from asdcli.atlases.catalogue import BUILT_IN
+from asdcli.atlases.catalogue import DEFAULT_PAIR
 from asdcli.errors import InputError
 from asdcli.inputs.sources import abide1
 from asdcli.project import scaffold
@@ -45,7 +45,7 @@ def has_abide() -> bool:
     return table.exists() and all(
         (folder / f"{name}_rois_{atlas}.1D").exists()
         for name in set(pd.read_csv(table)["FILE_ID"]) - {"no_filename"}
-        for atlas in BUILT_IN
+        for atlas in DEFAULT_PAIR
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from asdcli.atlases.atlas import Atlas
 
 DATA = Path(__file__).parent / "data"
-BUILT_IN = ("cc200", "ho")  # the default pair
+DEFAULT_PAIR = ("cc200", "ho")  # the default pair
 SCHAEFER_SIZES = (100, 200, 400)
 REFERENCES = {
     "cc200": "Craddock et al., 2012",

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.catalogue import BUILT_IN, NAMES, built_in, split_order
+from asdcli.atlases.catalogue import DEFAULT_PAIR, NAMES, built_in, split_order
 
 EDGE = r"(?<![^\W_])({})(?![^\W_])"  # a whole word, where underscores part words too
 BIDS_SUBJECT = re.compile(r"(?<![^\W_])sub-[^_/]+", re.IGNORECASE)
@@ -114,7 +114,7 @@ def _atlas_in_part(part: str, atlases: tuple[str, ...]) -> str | None:
 def _sorted_out(atlases: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
     """The user's own spellings, longest first, and the user's name for each of the catalogue's."""
     own = [name for name in atlases if name not in NAMES or name == "conn"]
-    wanted = {listed_as(name) or name: name for name in (*BUILT_IN, *reversed(atlases))}
+    wanted = {listed_as(name) or name: name for name in (*DEFAULT_PAIR, *reversed(atlases))}
     return sorted(own, key=lambda name: (-len(name), name)), wanted
 
 

@@ -34,14 +34,14 @@ def extract(
     workers: Annotated[int | None, typer.Option(min=1, show_default="one per core")] = None,
 ) -> None:
     """Turn preprocessed images into region series."""
-    from asdcli.atlases.catalogue import BUILT_IN
+    from asdcli.atlases.catalogue import DEFAULT_PAIR
     from asdcli.cohort.schema import listed
     from asdcli.inputs.extract.atlases import load_atlas
     from asdcli.inputs.extract.runs import find_runs
     from asdcli.inputs.extract.signals import Job, extract_all
 
     runs, other_tasks = find_runs(images, task, confounds)
-    job = Job([load_atlas(choice) for choice in atlas or BUILT_IN], output, censor, tr, task)
+    job = Job([load_atlas(choice) for choice in atlas or DEFAULT_PAIR], output, censor, tr, task)
     faults = extract_all(runs, job, workers)
     print(f"Extracted {len(runs) - len(faults)} of {len(runs)} runs to {output}")
     for other, count in other_tasks.items():

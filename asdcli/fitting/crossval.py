@@ -16,7 +16,7 @@ from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.models import fit_models
 from asdcli.fitting.steps import NO_STORE, StepStore, TrainingSet
-from asdcli.model.fitted import Model, Subjects
+from asdcli.model.fitted import Batch, Model
 from asdcli.model.recipes import Recipe
 from asdcli.model.variants import Variant, variants
 
@@ -84,7 +84,7 @@ class Job:
         return self.run_variants(fold, 1)[0]
 
     def run_variants(self, fold: Fold, count: int | None = None) -> list[FoldResult]:
-        tested, results = Subjects(*self.data.subjects(fold.test)), []
+        tested, results = Batch(*self.data.subjects(fold.test)), []
         for model in self.fit_variants(fold, count):
             scores = tested.score(model) if len(fold.test) else np.empty(0)
             state = {k: v for k, v in model.state.items() if fold.repeat <= 0 or k == "loss"}

@@ -11,7 +11,7 @@ from asdcli.cohort.folds import Fold
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.steps import NO_STORE, StepStore, TrainingSet
 from asdcli.fitting.tuning import tune
-from asdcli.model.fitted import Model, Subjects
+from asdcli.model.fitted import Batch, Model
 from asdcli.model.recipes import Recipe
 from asdcli.model.variants import Variant
 
@@ -81,7 +81,7 @@ class _Fitter:
         """Scores, as candidates by validation subjects."""
         scores = np.empty((len(candidates), len(validation)))
         for places in _by_steps(candidates):
-            held_out = Subjects(*self.data.subjects(validation))
+            held_out = Batch(*self.data.subjects(validation))
             for place, model in self.fit(candidates, places, train):
                 scores[place] = held_out.score(model)
         return scores

@@ -13,7 +13,7 @@ from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
 from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
-from asdcli.model.fitted import Chain, Model, Subjects
+from asdcli.model.fitted import Batch, Chain, Model
 from asdcli.model.phenotypes import fit_encoding
 from asdcli.model.recipes import Recipe
 from asdcli.steps.base import Step, Training
@@ -30,7 +30,7 @@ class StepStore:
 
     def keys(self, view: View, steps: tuple[Step, ...], data: Dataset, rows: Array) -> list[str]:
         subjects = hashlib.sha256(rows.astype("<i8").tobytes() + data.cases[rows].tobytes())
-        earlier = fingerprint.digest(self.views_key, view.name, subjects.hexdigest())
+        earlier = fingerprint.digest(self.views_key, repr(view), subjects.hexdigest())
         keys = []
         for step in steps:
             code = fingerprint.code(type(step).__module__, __name__)
@@ -52,7 +52,7 @@ class TrainingSet:
         self, data: Dataset, rows: Array, store: StepStore = NO_STORE, shares_views: bool = False
     ) -> None:
         self.data, self.rows, self.store, self.shares_views = data, rows, store, shares_views
-        self.subjects = Subjects(*data.subjects(rows))
+        self.subjects = Batch(*data.subjects(rows))
         self._chains: dict[str, Chain] = {}
 
     def model(self, recipe: Recipe, views: list[View]) -> Model:

@@ -8,7 +8,7 @@ import numpy as np
 
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.catalogue import BUILT_IN, built_in
+from asdcli.atlases.catalogue import DEFAULT_PAIR, built_in
 from asdcli.errors import InputError
 from asdcli.inputs.formats.base import Grid
 from asdcli.inputs.labels import is_counter, plain_labels
@@ -46,7 +46,7 @@ def _unpadded(grid: Grid, atlases: Sequence[Atlas]) -> Grid:
 
 def _upright(grid: Grid, atlases: Sequence[Atlas]) -> Grid:
     """Turn a grid so that regions are its columns: by labels, then by size, then by values."""
-    known = [*atlases, *map(built_in, BUILT_IN)]
+    known = [*atlases, *map(built_in, DEFAULT_PAIR)]
     height, width = grid.values.shape
     height_fits, width_fits = (any(has_width(a, size) for a in known) for size in (height, width))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.catalogue import BUILT_IN, NAMES, built_in
+from asdcli.atlases.catalogue import DEFAULT_PAIR, NAMES, built_in
 from asdcli.atlases.spellings import listing_of
 from asdcli.errors import InputError
 from asdcli.inputs.formats import text
@@ -32,7 +32,7 @@ def recognised(grid: Grid, is_matrix: bool, atlases: Sequence[Atlas], file: str)
     there the connectivity must agree too; nor is the whole catalogue, where labels must tell.
     """
     offered = {atlas.name for atlas in atlases}
-    unchosen = next((names for names in (NAMES, BUILT_IN) if offered >= set(names)), ())
+    unchosen = next((names for names in (NAMES, DEFAULT_PAIR) if offered >= set(names)), ())
     fits = fitting(grid, is_matrix, atlases, file)
     chosen = [e for e in fits if e.atlas.name not in unchosen or not listing_of(e.atlas)]
     found = _evident(fits)
@@ -53,7 +53,7 @@ def recognised(grid: Grid, is_matrix: bool, atlases: Sequence[Atlas], file: str)
 
 def _evident(fits: list[Columns]) -> list[Columns]:
     told = [each for each in fits if each.fit.clue is Clue.LABELS]
-    return told or [each for each in fits if listing_of(each.atlas) in BUILT_IN and each.agrees]
+    return told or [each for each in fits if listing_of(each.atlas) in DEFAULT_PAIR and each.agrees]
 
 
 def _share_columns(first: Columns, second: Columns) -> bool:
@@ -62,7 +62,7 @@ def _share_columns(first: Columns, second: Columns) -> bool:
 
 def _question(grid: Grid, atlases: Sequence[Atlas], fits: list[Columns]) -> str:
     width = grid.values.shape[1]
-    unlike = [each.atlas.name for each in fits if each.atlas.name in BUILT_IN]
+    unlike = [each.atlas.name for each in fits if each.atlas.name in DEFAULT_PAIR]
     if unlike:
         problem = (
             f"nothing says which atlas its {width} columns are, and their connectivity is unlike "

@@ -109,7 +109,7 @@ class Model:
         return self.chains[:-1] if self.recipe.classifier.graph_kind else self.chains
 
     def inputs(self, source: ViewSource, table: pd.DataFrame) -> Inputs:
-        return Subjects(source, table).inputs(self)
+        return Batch(source, table).inputs(self)
 
     def assemble(self, outputs: Sequence[Array], table: pd.DataFrame) -> Inputs:
         """The classifier's inputs, from each chain's output."""
@@ -124,7 +124,7 @@ class Model:
         )
 
     def score(self, source: ViewSource, table: pd.DataFrame) -> Array:
-        return Subjects(source, table).score(self)
+        return Batch(source, table).score(self)
 
     def log_odds(self, scores: Array) -> Array:
         """Of being a case, at the training set's prevalence."""
@@ -135,7 +135,7 @@ class Model:
         return sigmoid(self.log_odds(scores))
 
 
-class Subjects:
+class Batch:
     """Subjects to score, with the work that several models have in common done once."""
 
     def __init__(self, source: ViewSource, table: pd.DataFrame) -> None:

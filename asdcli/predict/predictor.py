@@ -17,8 +17,9 @@ from asdcli.bundle.contents import Bundle
 from asdcli.cohort.scans import Scan
 from asdcli.cohort.table import CATEGORIES, NUMBERS
 from asdcli.errors import InputError
-from asdcli.inputs.formats.grid import Grid
+from asdcli.inputs.formats.base import Grid
 from asdcli.inputs.repeats import sketch
+from asdcli.inputs.roster import OTHER_GROUP
 from asdcli.inputs.series import scan_in_grid
 from asdcli.inputs.subjects import Subject, clean_phenotypes, find_subjects
 from asdcli.params import Data, unknown
@@ -32,7 +33,6 @@ from asdcli.predict.settings import with_options
 OPTIONS = [name for name in ("site", *CATEGORIES, *NUMBERS) if name != "diagnosis"]
 CHOICES = ("atlas", "task", "session", "run", "variant")
 SHARED = ("site", "tr", "eyes")  # many subjects may well have one value of these
-OTHER_GROUP = "other group"
 
 
 class Attempt(NamedTuple):

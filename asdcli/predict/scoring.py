@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asdcli._util.logistic import sigmoid
+from asdcli._util.logistic import logit, sigmoid
 from asdcli.analysis.metrics import THRESHOLD
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
@@ -59,7 +59,7 @@ class Scorer:
         warnings += [OWN_PART] * (inherited is None)
         trained = model.prevalence or bundle.data.prevalence
         assumed = trained if blank.prevalence == bundle.data.prevalence else blank.prevalence
-        shift = _log_odds(assumed) - _log_odds(trained)
+        shift = logit(assumed) - logit(trained)
         probability = float(sigmoid(model.log_odds(score) + shift))
         classes, every = bundle.data.classes, bundle.all_atlases
         explain = explain and bool(model.views)
@@ -160,7 +160,3 @@ class Scorer:
             {name: np.array([known.get(name)], object) for name in words}
             | {name: pd.to_numeric([known.get(name, np.nan)], errors="coerce") for name in numbers}
         )
-
-
-def _log_odds(share: float) -> float:
-    return float(np.log(share / (1 - share)))

@@ -12,7 +12,7 @@ from asdcli.analysis.evidence import Evidence
 from asdcli.analysis.intervals import Sampling
 from asdcli.bundle.contents import Bundle
 from asdcli.cohort.table import CATEGORIES, NUMBERS, Cohort
-from asdcli.inputs.roster import EXCLUDED_COLUMNS
+from asdcli.inputs.roster import EXCLUDED_COLUMNS, NO_ROW
 from asdcli.inputs.subjects import Subject
 from asdcli.params import Evaluate
 from asdcli.predict.evaluation import Evaluation
@@ -20,7 +20,7 @@ from asdcli.predict.validation import Validation
 from asdcli.report.results import Results
 
 REASONS = {  # a refusal's own words, and a short reason that names no subject or file
-    r"has no row for this subject": "no row in the table",
+    r"has no row for this subject": NO_ROW,
     r"^row \d+: no series file|does not exist|no such file": "no scan",
     r"^row \d+, ": "a bad cell in the table",
     r"^too short": "scan too short",

@@ -25,7 +25,7 @@ from asdcli.connectivity.views import OTHER_FORMS
 from asdcli.errors import InputError
 from asdcli.fitting.crossval import Job
 from asdcli.fitting.project import Project
-from asdcli.model.fitted import Model, Subjects, ViewSource
+from asdcli.model.fitted import Batch, Model, ViewSource
 from asdcli.model.recipes import Recipe
 from asdcli.model.score import Score
 from asdcli.predict.checks import TooLittle, checkers, mirror_order
@@ -76,7 +76,7 @@ def predicted(
     source: ViewSource,
     form: str,
 ) -> Iterator[pd.DataFrame]:
-    subjects = Subjects(source, project.data.blind(rows))
+    subjects = Batch(source, project.data.blind(rows))
     tested = project.data.table.iloc[rows][["subject", "site", "diagnosis"]]
     for variant, model in zip(job.variants, models, strict=True):
         score = subjects.score(model)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from asdcli.atlases.catalogue import BUILT_IN, NAMES
+from asdcli.atlases.catalogue import DEFAULT_PAIR, NAMES
 from asdcli.atlases.spellings import atlas_in, catalogue_name, order_in, without_atlas
 
 SPELLED = {
@@ -35,7 +35,7 @@ SPELLED = {
 def test_a_pipelines_spelling(spelling):
     name, order = SPELLED[spelling]
     for path in (f"sub-17_{spelling}_timeseries.tsv", f"{spelling}/s17.tsv", f"{spelling}_17.csv"):
-        assert atlas_in(Path(path), BUILT_IN) == name
+        assert atlas_in(Path(path), DEFAULT_PAIR) == name
         assert order_in(path) == order
     assert catalogue_name(spelling) == (f"{name}_{order}" if order else name)
     assert without_atlas(f"{spelling}_s01", name) in ("s01", "seg-_s01", "atlas-_s01", "rois__s01")
@@ -62,7 +62,7 @@ def test_the_catalogues_own_names(name):
     ],
 )
 def test_an_atlas_outside_the_catalogue_keeps_its_spelling(name):
-    assert atlas_in(Path(f"sub-01_seg-{name}_timeseries.tsv"), BUILT_IN) == name
+    assert atlas_in(Path(f"sub-01_seg-{name}_timeseries.tsv"), DEFAULT_PAIR) == name
     assert catalogue_name(name) is None
 
 
@@ -74,10 +74,10 @@ def test_an_atlas_outside_the_catalogue_keeps_its_spelling(name):
         ("s01_schaefer_400.tsv", ["schaefer"], "schaefer"),
         ("s01_my-aal.tsv", ["my_aal"], "my_aal"),
         ("s01_schaefer200_tian1.tsv", ["schaefer200"], "schaefer200_tian1"),
-        ("gordon_ho.csv", BUILT_IN, "ho"),
-        ("gordon_atlas-power.csv", BUILT_IN, "power"),
-        ("x_rois_dosenbach160.1D", BUILT_IN, "dosenbach160"),
-        ("conn/sub-HO_conn.csv", BUILT_IN, None),
+        ("gordon_ho.csv", DEFAULT_PAIR, "ho"),
+        ("gordon_atlas-power.csv", DEFAULT_PAIR, "power"),
+        ("x_rois_dosenbach160.1D", DEFAULT_PAIR, "dosenbach160"),
+        ("conn/sub-HO_conn.csv", DEFAULT_PAIR, None),
     ],
 )
 def test_which_name_wins(path, atlases, expected):

@@ -1,10 +1,13 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from asdcli.connectivity.views import View
+from asdcli.fitting.steps import StepStore
 from asdcli.model.variants import variants
+from asdcli.steps.normalize import Normalize
 from tests.toy import FOLD, HARMONIZE
 
 AGELESS = {"age_functions": 1}
@@ -54,3 +57,10 @@ def test_tolerate_leaves_no_form_a_mean_shift(toy, steps):
     assert (
         not replace(job, data=replace(job.data, has_series=False)).fit(FOLD).tolerates_preprocessing
     )
+
+
+def test_views_that_differ_in_any_way_store_their_steps_apart():
+    plain, steps = View("toy", "log"), (Normalize(),)
+    data = SimpleNamespace(cases=np.array([True, False]))
+    views = [plain, replace(plain, raw=True), replace(plain, any_atlas=True)]
+    assert len({StepStore().keys(view, steps, data, np.arange(2))[0] for view in views}) == 3

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.catalogue import BUILT_IN
+from asdcli.atlases.catalogue import DEFAULT_PAIR
 from asdcli.atlases.spellings import catalogue_name
 from asdcli.cohort.schema import some
 from asdcli.errors import InputError
@@ -43,7 +43,7 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
         raise InputError(_nothing_found(folder, path, listing, found, list(settings), left_out))
     # A lab's `aal` may be 90 of its regions, so the files decide whether it is the catalogue's.
     atlases = {
-        name: named_atlas(name, file) if file or name in BUILT_IN else None
+        name: named_atlas(name, file) if file or name in DEFAULT_PAIR else None
         for name, file in settings.items()
     }
     if unnamed := runs.pop(ANY_ATLAS, None):

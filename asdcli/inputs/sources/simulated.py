@@ -17,7 +17,7 @@ from asdcli._util.files import write_csv
 from asdcli._util.parallel import LOCAL, run_tasks
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
-from asdcli.atlases.catalogue import BUILT_IN, built_in
+from asdcli.atlases.catalogue import DEFAULT_PAIR, built_in
 from asdcli.cohort.table import CASE, CONTROL, named
 from asdcli.params import Classes, Compute, Simulated
 
@@ -47,7 +47,7 @@ def write_cohort(
     rng = np.random.default_rng(settings.seed)
     subjects = _subjects(settings, rng)
     subjects["diagnosis"] = named(subjects["diagnosis"], classes or Classes())
-    brains = [_brain(built_in(name), settings.sites, rng) for name in BUILT_IN]
+    brains = [_brain(built_in(name), settings.sites, rng) for name in DEFAULT_PAIR]
     hidden = ["site_number", "severity", "time_points", "seed"]
     write_csv(folder / "participants.csv", _with_gaps(subjects.drop(columns=hidden), rng))
     write_csv(folder / "planted_edges.csv", pd.concat([planted_edges(b.atlas) for b in brains]))
