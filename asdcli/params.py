@@ -2,7 +2,7 @@
 
 import difflib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
+from typing import IO, Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -298,7 +298,7 @@ def _has_keys(value: Any) -> bool:
     return isinstance(value, dict) and bool(value)
 
 
-def read_yaml(source: Path) -> Any:
+def read_yaml(source: Path | IO[bytes]) -> Any:
     try:
         return YAML(typ="safe").load(source)
     except YAMLError as error:

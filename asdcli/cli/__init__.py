@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from asdcli.cli.check import check
+from asdcli.cli.compare import compare
 from asdcli.cli.evaluate import evaluate
 from asdcli.cli.example import example
 from asdcli.cli.extract import extract
@@ -27,6 +28,7 @@ app.command()(init)
 app.command()(example)
 app.command()(check)
 app.command()(extract)
+app.command()(compare)
 app.command()(lockbox)
 app.command()(study)
 app.command()(upgrade)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -27,7 +28,9 @@ IDENTIFIERS = ("subject", "person", "cohort", "site", "institution", "group")
 TEXT = (*IDENTIFIERS, *CATEGORIES)
 
 
-def read_own_csv(source: Path, text: tuple[str, ...] = (*TEXT, "model")) -> pd.DataFrame:
+def read_own_csv(
+    source: Path | IO[bytes], text: tuple[str, ...] = (*TEXT, "model")
+) -> pd.DataFrame:
     """Read a table that a stage wrote, keeping ids such as '007' and 'NA' as text."""
     return pd.read_csv(
         source, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
