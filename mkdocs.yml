@@ -22,6 +22,8 @@ nav:
       - Start and share a project: sharing.md
       - Add a classifier or a step: adding-a-classifier.md
   - Reference:
+      - Settings: settings.md
+      - Python API: api.md
       - File formats: formats.md
       - Atlases: atlases.md
       - Methods: methods.md

@@ -9,7 +9,7 @@ USER_FAULT = 2
 
 
 class InputError(ValueError):
-    """Its message names the cause and, where there is one, the remedy."""
+    """A `ValueError` for a fault in your files or settings. It names the cause and any remedy."""
 
 
 @contextmanager

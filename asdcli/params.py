@@ -1,4 +1,8 @@
-"""Every setting with its default. `params.yaml` needs only those that a project changes."""
+"""Every setting with its default. `params.yaml` needs only those that a project changes.
+
+The string under each setting is its entry in docs/settings.md, which this command writes:
+`python docs/tools/generate.py`.
+"""
 
 import difflib
 from pathlib import Path
@@ -61,10 +65,11 @@ class Section(BaseModel):
 
 
 class Classes(Section):
-    """The contrast: the two diagnoses that are told apart, as the table and every output say."""
-
     case: Word = "autism"
+    """The diagnosis to detect, as your table spells it, such as `ADHD`."""
     control: Word = "control"
+    """The group to compare it with, such as `TD`. Once you state the classes, other groups are left
+    out instead of stopping the run."""
 
     @model_validator(mode="before")
     @classmethod
@@ -81,50 +86,77 @@ class Classes(Section):
 
 
 class Coding(Section):
-    """What the numbers in a table mean, as {autism: 1, control: 0} or {male: 1, female: 2}."""
-
     diagnosis: dict[str, str | None] = Field(default_factory=dict)
+    """What the numbers in the diagnosis column mean, as in `{autism: 1, control: 0}`."""
     sex: dict[Literal["male", "female"], str | None] = Field(default_factory=dict)
+    """What the numbers in the sex column mean, as in `{male: 1, female: 2}`."""
 
 
 class Simulated(Section):
     subjects: Annotated[int, Field(ge=20, le=MAX_SUBJECTS)] = 300
+    """The number of simulated subjects."""
     sites: Annotated[int, Field(ge=1, le=500)] = 6
-    signal: Literal["edges", "site", "motion", "none"] = "edges"  # what the diagnosis follows
+    """The number of simulated sites."""
+    signal: Literal["edges", "site", "motion", "none"] = "edges"
+    """What differs between the groups: a few planted `edges`, only their `site`, only their head
+    `motion`, or `none` of these. The last three show what a confounded or a null result looks
+    like."""
     effect: Annotated[float, Field(ge=0, le=3)] = 1.0
+    """The size of the difference in edges or in motion, relative to the default."""
     seed: Seed = 0
+    """Another seed gives other subjects and sites, with the same planted edges."""
 
 
 class Abide1(Section):
     pipeline: Literal["cpac", "ccs", "dparsf", "niak"] = "cpac"
+    """Which of the Preprocessed Connectomes Project's pipelines to take the series from."""
     strategy: Strategy = "nofilt_noglobal"
+    """With or without band-pass filtering (`filt`) and global signal regression (`global`)."""
     quality_checked: bool = False
+    """Keep only the 871 of 1,035 subjects who passed that project's quality ratings."""
 
 
 class Second(Section):
-    """Another cohort, pooled with the first or used as its test set."""
-
     source: Source | None = None
+    """Where the second cohort comes from. With `null` there is none."""
     path: str = "data/cohort"
+    """Its folder, if its source is `folder`."""
     role: Literal["pool", "test"] = "pool"
+    """`pool` adds it to the first cohort. `test` makes it the test set, and needs `split.scheme:
+    external`."""
 
 
 class Data(Section):
     source: Source = "simulated"
+    """Where the cohort comes from: asdcli's simulator, the ABIDE I download, or your own folder."""
     path: str = "data/cohort"
-    # Each with its region table or label image, or None. Those that the cohort has are used.
+    """The folder with your scans and participants table, if the source is `folder`."""
     atlases: Annotated[dict[Name, str | None], Field(min_length=1)] = {"cc200": None, "ho": None}
-    task: str | None = None  # None: every resting task
-    session: str | None = None  # None: all of them
+    """The atlases to read, each with `null` or, for an atlas of your own, its region table or label
+    image. Those that the cohort has are used."""
+    task: str | None = None
+    """The BIDS task to read. With `null`, every resting task is read."""
+    session: str | None = None
+    """The session to read. With `null`, all are read."""
     run: str | None = None
-    variant: str | None = None  # the denoising, where the folder holds several
+    """The run to read. With `null`, all are read."""
+    variant: str | None = None
+    """Which denoising to read where the folder holds several, such as `reg-36Parameter`."""
     classes: Classes = Field(default_factory=Classes)
-    columns: dict[str, str] = Field(default_factory=dict)  # the table's name: ours
-    covariates: list[Word] = Field(default_factory=list)  # further columns to read
+    """The two diagnoses to tell apart."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """Your table's column names, each with asdcli's name for it, as in `{Status: diagnosis}`."""
+    covariates: list[Word] = Field(default_factory=list)
+    """Further columns of the table to read, such as `[medication]`. The report checks each as a
+    confound, and a recipe may use them."""
     coding: Coding = Field(default_factory=Coding)
+    """Labs code diagnosis and sex differently, so asdcli never guesses what numbers mean."""
     simulated: Simulated = Field(default_factory=Simulated)
+    """The cohort that `data.source: simulated` makes."""
     abide1: Abide1 = Field(default_factory=Abide1)
+    """The version of ABIDE I that `data.source: abide1` reads."""
     second: Second = Field(default_factory=Second)
+    """Another cohort, to pool with the first or to test on."""
 
     @field_validator("atlases", mode="before")
     @classmethod
@@ -139,17 +171,24 @@ class Data(Section):
 
 
 class Filters(Section):
-    """Who stays in the cohort. None keeps everyone."""
-
     sex: Literal["male", "female"] | None = None
+    """Keep only this sex."""
     eyes: Literal["open", "closed"] | None = None
+    """Keep only scans with the eyes open, or only those with them closed."""
     min_age: NonNegative | None = None
+    """The youngest age to keep, in years."""
     max_age: Positive | None = None
-    max_motion: Positive | None = None  # mean framewise displacement, mm
-    min_minutes: Positive | None = None  # of data, after censoring
-    max_empty_share: Annotated[float, Field(ge=0, le=1)] | None = None  # of an atlas's regions
+    """The oldest age to keep, in years."""
+    max_motion: Positive | None = None
+    """The highest mean framewise displacement to keep, in mm."""
+    min_minutes: Positive | None = None
+    """The fewest minutes of data that a subject must have after censoring."""
+    max_empty_share: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The largest share of an atlas's regions that may have no signal."""
     sites: list[str] | None = None
-    exclude: list[str] = Field(default_factory=list)  # ids
+    """Keep only these sites or institutions."""
+    exclude: list[str] = Field(default_factory=list)
+    """Ids to leave out, such as those that failed your quality control."""
 
     @model_validator(mode="after")
     def _ages_in_order(self) -> Self:
@@ -159,21 +198,31 @@ class Filters(Section):
 
 
 class Lockbox(Section):
-    """Set aside from every experiment until `asdcli lockbox`."""
-
     share: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The share of the cohort to hold out, drawn at random by person or family."""
     sites: list[str] = Field(default_factory=list)
+    """Sites to hold out whole."""
     subjects: list[str] = Field(default_factory=list)
+    """Ids to hold out."""
 
 
 class Split(Section):
     scheme: Literal["kfold", "holdout", "site", "external"] = "kfold"
+    """How performance is measured: by `kfold` cross-validation, on one `holdout` set, by leaving
+    out one `site` (institution) at a time, or on an `external` second cohort."""
     folds: Annotated[int, Field(ge=2, le=100)] = 5
+    """The number of folds, for `kfold`."""
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
-    test_share: Share = 0.2  # for holdout
-    inner_folds: Annotated[int, Field(ge=2, le=20)] = 3  # for tuning and calibration
-    inner_by_site: bool = False  # inner folds hold out whole institutions, as a new site would be
+    """How many times to repeat `kfold`, with other random folds each time."""
+    test_share: Share = 0.2
+    """The share of subjects to test on, for `holdout`."""
+    inner_folds: Annotated[int, Field(ge=2, le=20)] = 3
+    """The number of folds inside each training set, for tuning and calibration."""
+    inner_by_site: bool = False
+    """Make the inner folds hold out whole institutions, which suits a model that is meant for new
+    sites."""
     lockbox: Lockbox = Field(default_factory=Lockbox)
+    """Subjects who are held out of every experiment, until `asdcli lockbox` scores them."""
 
 
 class Harmonize(Section):
@@ -181,57 +230,94 @@ class Harmonize(Section):
     fit_on: Annotated[
         Literal["all", "controls", "off"], BeforeValidator(lambda v: "off" if v is False else v)
     ] = "all"
-    covariates: list[Word] = Field(default_factory=lambda: ["age"])  # effects to keep
+    """Estimate ComBat's site effects from `all` training subjects or from the `controls` alone, or
+    turn harmonization `off`."""
+    covariates: list[Word] = Field(default_factory=lambda: ["age"])
+    """The phenotypes whose effects ComBat should preserve."""
 
 
 class Select(Section):
     keep: Count = 2500
-    step: Annotated[float, Field(ge=0.001, lt=1)] = 0.1  # share of the starting edges in a round
+    """The number of edges to keep."""
+    step: Annotated[float, Field(ge=0.001, lt=1)] = 0.1
+    """The share of the starting edges that each round eliminates."""
     C: Positive = 1.0
+    """The cost parameter of the linear SVM that ranks the edges. Smaller values regularize more."""
 
 
 class Train(Section):
-    final_fit: bool = True  # fit once more on everyone, and save the bundle
-    permutations: Annotated[int, Field(ge=0, le=10_000)] = 0  # each refits everything
-    bfloat16: bool = True  # for graph networks, where the processor has it
+    final_fit: bool = True
+    """After cross-validation, train once more on everyone outside the lockbox, and save that model
+    in `models/latest/`."""
+    permutations: Annotated[int, Field(ge=0, le=10_000)] = 0
+    """The number of label permutations for a p-value. Each one refits everything, so 99 take about
+    99 times as long as one repeat."""
+    bfloat16: bool = True
+    """Train `gnn` and `gat` in 16-bit arithmetic where the processor has it, which is quicker. Turn
+    it off to compare results across processors."""
 
 
 class Evaluate(Section):
-    prevalence: Share = 0.01  # for predictive values
-    low_motion: Positive = 0.2  # mm
+    prevalence: Share = 0.01
+    """The share of cases in the population for which predictive values are given."""
+    low_motion: Positive = 0.2
+    """The mean framewise displacement, in mm, under which a subject counts as low-motion in the
+    confound checks."""
 
 
 class Explain(Section):
-    shuffles: Annotated[int, Field(ge=0, le=1000)] = 3  # 0 skips importance
-    network_shuffles: Annotated[int, Field(ge=1, le=1000)] = 1  # networks are slower to rescore
-    network_edges: bool = False  # single edges for graph networks too
+    shuffles: Annotated[int, Field(ge=0, le=1000)] = 3
+    """How many times each edge or group of edges is shuffled in each fold. With 0, importance is
+    skipped."""
+    network_shuffles: Annotated[int, Field(ge=1, le=1000)] = 1
+    """The same for the graph networks and TabNet, which are slower to score."""
+    network_edges: bool = False
+    """Measure single edges for the graph networks too, and not only groups. This is slow."""
 
 
 class Predict(Section):
     recipe: Name = "multiview"
+    """The recipe whose model `asdcli predict` and `asdcli evaluate` use inside this project."""
 
 
 class Compute(Section):
-    workers: Count | None = None  # None: one per core, as memory allows
-    cluster: str | None = None  # a Dask scheduler's address
+    workers: Count | None = None
+    """The number of processes. With `null` there is one for each core, as far as memory allows."""
+    cluster: str | None = None
+    """The address of a Dask scheduler to send the fits to, such as `tcp://node1:8786`."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where neural networks train. `auto` takes a GPU if there is one."""
 
 
 class Params(Section):
     seed: Seed = 0
+    """The seed of the folds and of every model. The same seed gives the same results."""
     models: Annotated[list[Name], Field(min_length=1)] = Field(default_factory=MODELS.split)
+    """The recipes to train and compare."""
     data: Data = Field(default_factory=Data)
+    """Which cohort to read, and how."""
     filters: Filters = Field(default_factory=Filters, alias="validate")  # a name of pydantic's
+    """Who stays in the cohort. A filter that is `null` keeps everyone. Limits are inclusive, and a
+    filter also leaves out those whose value is unknown."""
     split: Split = Field(default_factory=Split)
+    """How subjects are divided into training and test sets."""
     harmonize: Harmonize = Field(default_factory=Harmonize)
+    """ComBat harmonization across sites, in recipes that have the step `harmonize`."""
     select: Select = Field(default_factory=Select)
+    """Recursive feature elimination (SVM-RFE), in recipes that have the step `rfe`."""
     train: Train = Field(default_factory=Train)
+    """How the models are trained."""
     evaluate: Evaluate = Field(default_factory=Evaluate)
+    """How the models are scored."""
     explain: Explain = Field(default_factory=Explain)
+    """Permutation importance."""
     predict: Predict = Field(default_factory=Predict)
+    """Scoring new scans."""
     compute: Compute = Field(default_factory=Compute)
+    """Cores, clusters and GPUs."""
     # Checked by `recipes.resolve`, which knows the methods.
     recipes: dict[Name, dict[str, Any]] = Field(default_factory=dict, validate_default=True)
+    """Recipes of your own, and changes to the built-in ones, by name."""
 
     @field_validator("recipes")
     @classmethod

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
 
 
 class Gnn(PooledClassifier):
-    edge_weights: Kind = "partial"  # its absolute value weights the complete graph
+    edge_weights: Kind = "partial"
+    """The measure of connectivity whose absolute value weights the graph's edges."""
 
     graph_settings = ("edge_weights",)
     layer_name = "GraphConv"

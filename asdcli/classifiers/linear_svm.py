@@ -8,6 +8,7 @@ from asdcli.params import Positive
 
 class LinearSvm(Linear):
     C: Positive = 1.0
+    """The cost of errors. Smaller values regularize more."""
 
     def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         dual, intercept = fit_svm(inputs.gram, cases, self.C)

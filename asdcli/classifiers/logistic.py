@@ -8,6 +8,7 @@ from asdcli.params import Positive
 
 class Logistic(Linear):
     C: Positive = 1.0
+    """The inverse of the L2 penalty. Smaller values regularize more."""
 
     def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         table = inputs.table

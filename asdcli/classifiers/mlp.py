@@ -11,9 +11,13 @@ class Mlp(LinearFirst):
     """scikit-learn's `MLPClassifier` with one hidden layer; the defaults are its own."""
 
     width: Count = 100
+    """The number of hidden units."""
     alpha: NonNegative = 0.0001
+    """The L2 penalty."""
     learning_rate: Positive = 0.001
-    epochs: Count = 200  # at most: it stops when the training loss does
+    """The optimizer's learning rate."""
+    epochs: Count = 200
+    """The most passes over the training set. It stops sooner if the training loss stops falling."""
 
     def fit(self, inputs: Inputs, cases: Array, runtime: Runtime) -> State:
         from sklearn.exceptions import ConvergenceWarning

@@ -11,7 +11,9 @@ SUREST = 1e-4  # keeps the log odds of a unanimous vote finite
 
 class RandomForest(TreeEnsemble):
     trees: Count = 500
+    """The number of trees."""
     min_leaf: Count = 1
+    """The fewest training subjects in a leaf."""
 
     reference = "Breiman (2001), Machine Learning 45:5"
 

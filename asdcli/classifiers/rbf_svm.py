@@ -10,7 +10,9 @@ class RbfSvm(Classifier):
     """Its state holds the support vectors, which are training subjects' features."""
 
     C: Positive = 1.0
-    gamma: Positive = 1.0  # in units of scikit-learn's gamma='scale'
+    """The cost of errors. Smaller values regularize more."""
+    gamma: Positive = 1.0
+    """The kernel's coefficient, as a multiple of scikit-learn's `gamma='scale'`."""
 
     inner = "folds"
     holds_subjects = True

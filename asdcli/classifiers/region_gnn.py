@@ -15,8 +15,11 @@ class RegionGnn(GraphClassifier):
     """Expects centred edges, as the `normalize` step leaves them."""
 
     width: Count = 8
+    """The number of hidden units for each region."""
     message_passing: bool = True
+    """Whether regions exchange one round of messages."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    """The dropout rate in training."""
     epochs: Count = 10
     learning_rate: Positive = 0.01
     weight_decay: NonNegative = 0.0001

@@ -23,11 +23,17 @@ class Ridge(Affine):
     score is linear in it between those three.
     """
 
-    # Relative to the edge kernel's mean diagonal; less would drown in its rounding error.
     alpha: Annotated[float, Field(ge=1e-4)] = 1.0
+    """The penalty, relative to the mean diagonal of the edges' kernel. Larger values regularize
+    more, and a value under the limit would be lost in rounding error."""
     age_functions: Annotated[int, Field(ge=1, le=20)] = 1
+    """The number of basis functions of age through which the weights vary. With 1, they are the
+    same at every age."""
     phenotype_weight: Positive = 0.1
+    """The weight of the phenotypes' kernel, relative to the edges'."""
     trust: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """How far to rely on the model of `start_from`: 0 ignores it, 0.5 adds a regression on what it
+    leaves unexplained, and 1 uses it alone."""
 
     @property
     def reads_age(self) -> bool:

@@ -11,8 +11,11 @@ if TYPE_CHECKING:
 
 class Tabnet(NetworkClassifier):
     width: Count = 8
+    """The width of the decision and attention layers."""
     steps: Count = 3
+    """The number of decision steps."""
     sparsity: NonNegative = 0.001
+    """The penalty that makes each step attend to few features."""
     epochs: Count = 40
     batch_size: Count = 128
     learning_rate: Positive = 0.02

@@ -12,10 +12,15 @@ from asdcli.params import Count, Positive
 
 class Xgboost(TreeEnsemble):
     trees: Count = 200
+    """The number of boosting rounds."""
     depth: Annotated[int, Field(ge=1, le=20)] = 3
+    """The greatest depth of a tree."""
     learning_rate: Positive = 0.1
-    column_share: Annotated[float, Field(gt=0, le=1)] = 0.3  # of the features, for each tree
+    """The shrinkage of each tree's contribution."""
+    column_share: Annotated[float, Field(gt=0, le=1)] = 0.3
+    """The share of the features that each tree may use."""
     bins: Annotated[int, Field(ge=2, le=1024)] = 32
+    """The number of histogram bins for each feature."""
 
     reference = "Chen and Guestrin (2016), Proceedings of the 22nd ACM SIGKDD, 785"
 

@@ -24,17 +24,27 @@ KIND_NAMES = {
 
 
 class Features(Section):
-    atlas: Name = "first"  # `first` or `all` of those that the cohort has, or one by name
+    atlas: Name = "first"
+    """The `first` of the cohort's atlases, `all` of them, or one by name."""
     kind: Annotated[
         tuple[Kind, ...],
         BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
         Field(min_length=1),
     ] = ("pearson",)
-    band_pass: bool | Literal["both"] = False  # both: with and without, where the cohort allows
+    """The measure of connectivity, or a list of several."""
+    band_pass: bool | Literal["both"] = False
+    """Filter the series to 0.01–0.1 Hz first. `both` gives the model filtered and unfiltered edges,
+    where the cohort has series and their TRs."""
     remove_global: bool = False
-    raw: bool = False  # the scans are unfiltered, and still have their global signal
-    any_atlas: bool = False  # the model also scores scans that are mapped from other atlases
-    other_forms: bool = False  # compute each view's too; a step that needs them sets this
+    """Regress out the mean of the regional signals, which approximates global signal regression."""
+    raw: bool = False
+    """State that the scans are unfiltered and still have their global signal, so that `tolerate`
+    need not imitate undoing either."""
+    any_atlas: bool = False
+    """Let the model also score scans in other atlases, which are mapped to its own."""
+    other_forms: bool = False
+    """Also compute each scan's edges after other preprocessing. The step `tolerate` turns this on
+    by itself."""
 
     def views(self, cohort: Cohort) -> list[View]:
         known = list(cohort.atlases)

@@ -11,9 +11,12 @@ from asdcli.params import Section
 
 
 class Fallbacks(Section):
-    tested: bool = False  # through the outer folds, as the full model is; else on the inner ones
-    # The classifier's settings in a model for subjects with no age. Else the average stands in.
+    tested: bool = False
+    """Cross-validate the fallbacks in the outer folds, as the full model is. Otherwise they quote
+    their AUC in the inner folds, which is quicker but optimistic."""
     without_age: dict[str, Any] = Field(default_factory=dict)
+    """The classifier's settings for a further model that needs no age, such as `{age_functions:
+    1}`. Without it, the training average stands in for a missing age."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,24 @@ from asdcli.predict.settings import NotYaml, project_data, project_root
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Predictor:
-    """Open the bundle in `folder`, or the shipped one for "shipped", or the default for None."""
+    """Open a trained model, to score new scans with.
+
+    Parameters
+    ----------
+    folder : path or "shipped", optional
+        A bundle's folder, or "shipped" for the model that comes with asdcli. By default it is the
+        surrounding project's own model or, outside a project of real data, the shipped one.
+
+    Returns
+    -------
+    Predictor
+        The model, ready to score.
+
+    Raises
+    ------
+    InputError
+        If the model is missing or damaged, or the project's own is out of date.
+    """
     root, bundle, note = project_root(), None, ""
     if folder is None and root:
         folder, bundle, note = _projects_own(root)

@@ -43,7 +43,15 @@ class Attempt(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
-    """Made by `asdcli.load_model`."""
+    """A trained model that scores new scans. Get one from `asdcli.load_model`.
+
+    Attributes
+    ----------
+    name : str
+        The model's name, and where it came from.
+    trained_on : str
+        A description of its training data.
+    """
 
     bundle: Bundle
     name: str  # the model's, with where it came from
@@ -72,9 +80,26 @@ class Predictor:
         explain: bool = False,
         **phenotypes: Any,
     ) -> list[Prediction]:
-        """Score series files, folders and tables. A refused subject's result has an `error`.
+        """Score the subjects in files, folders or tables.
 
-        Beside phenotypes, `atlas`, `task`, `session`, `run` and `variant` choose among the files.
+        Parameters
+        ----------
+        *paths : path
+            Files of time series or correlation matrices, folders of them, or participants tables.
+        prevalence : float, optional
+            The share of cases that the probability should assume. By default it is the training
+            set's.
+        explain : bool, default=False
+            Also find the connections and networks that moved the score.
+        **phenotypes
+            Values for subjects who have none of their own, such as ``age=12, tr=2``, and the
+            model's covariates by name. `atlas`, `task`, `session`, `run` and `variant` choose
+            among the files.
+
+        Returns
+        -------
+        list of Prediction
+            One for each subject. A subject who could not be scored has an `error`.
         """
         chosen = self.reading(**{name: phenotypes.pop(name, None) for name in CHOICES})
         return chosen.predict_subjects(chosen.find(paths), prevalence, explain, phenotypes)
@@ -94,7 +119,30 @@ class Predictor:
         explain: bool = False,
         **phenotypes: Any,
     ) -> Prediction:
-        """Score one array, or a dict of them by atlas. Raises InputError if it is refused."""
+        """Score one scan that is already in memory.
+
+        Parameters
+        ----------
+        series : array, DataFrame or dict
+            Time points by regions, or a dict of such arrays by atlas name.
+        prevalence : float, optional
+            The share of cases that the probability should assume. By default it is the training
+            set's.
+        explain : bool, default=False
+            Also find the connections and networks that moved the score.
+        **phenotypes
+            The subject's phenotypes, such as ``age=12, tr=2``, and the model's covariates by name.
+
+        Returns
+        -------
+        Prediction
+            The subject's result.
+
+        Raises
+        ------
+        InputError
+            If the scan fails a quality check, or lacks something that the model needs.
+        """
         scans, atlases = {}, {}
         for name, given in series.items() if isinstance(series, dict) else [(None, series)]:
             options = self._reader.usual if name is None else [self._reader.atlas(str(name))]

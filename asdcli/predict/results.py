@@ -62,7 +62,35 @@ class Check:
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
-    """A refused subject has an `error`, and no probability."""
+    """One subject's result. A subject who could not be scored has an `error` and no probability.
+
+    Attributes
+    ----------
+    subject : str
+        The id, from the table or the file's name.
+    probability : float or None
+        The calibrated probability of being a case.
+    prediction : str or None
+        The predicted class, such as "autism" or "control".
+    model, trained_on : str
+        The model's name and place, and a description of its training data.
+    warnings : list of str
+        Reasons to read the result with care.
+    error : str or None
+        Why the subject could not be scored.
+    score : float or None
+        The classifier's raw output, comparable only between subjects with the same `inputs`.
+    prevalence : float
+        The share of cases that the probability assumes.
+    inputs : list of str
+        The atlases and phenotypes that were used.
+    validation : Score or None
+        How that model did on held-out subjects: its `scheme`, `metrics` and `intervals`.
+    explanation : Explanation or None
+        With ``explain=True``, the `connections` and `networks` that moved the score.
+    checks : list of Check
+        With ``explain=True``, each quality check's `name`, `found`, `limit` and `verdict`.
+    """
 
     subject: str
     probability: float | None = None
@@ -79,6 +107,13 @@ class Prediction:
     checks: list[Check] = field(default_factory=list)  # listed only with an explanation
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values.
+
+        Returns
+        -------
+        dict
+            What `asdcli predict --json` prints for this subject.
+        """
         found = asdict(self) | {"validation": self.validation and self.validation.model_dump()}
         if explanation := found["explanation"]:
             explanation["connections"] = explanation.pop("largest")[:CONNECTIONS]

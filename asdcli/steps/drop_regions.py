@@ -14,7 +14,9 @@ class DropRegions(Step):
     """Drop the regions with these labels, then those most often empty in training."""
 
     labels: tuple[str, ...] = ()
+    """The labels of regions to drop."""
     emptiest: Annotated[int, Field(ge=0)] = 0
+    """How many more to drop, among those that most often have no signal in training."""
 
     takes_missing = comes_first = True
 

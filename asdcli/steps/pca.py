@@ -17,6 +17,7 @@ class Pca(Step):
     """
 
     components: Count
+    """The number of principal components to keep."""
 
     mixes = True
 

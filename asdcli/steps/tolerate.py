@@ -11,8 +11,9 @@ NEGLIGIBLE = 1e-4  # of the largest shift: less is rounding, as when two forms a
 class Tolerate(Step):
     """Remove the directions in which other preprocessing moves the average training subject."""
 
-    # Also the direction of the mean itself: pipelines differ in how strong the whole pattern is.
     strength: bool = False
+    """Also remove the direction of the mean connectome, since pipelines differ in how strong the
+    whole pattern is."""
 
     evens_preprocessing = True
 

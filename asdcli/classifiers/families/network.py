@@ -15,10 +15,15 @@ if TYPE_CHECKING:
 
 class NetworkClassifier(Classifier):
     epochs: Count = 100
+    """The number of passes over the training set."""
     batch_size: Count = 64
+    """The number of subjects in a batch."""
     learning_rate: Positive = 0.001
+    """Adam's learning rate at the start."""
     weight_decay: NonNegative = 0.05
-    halve_every: Count = 20  # epochs between halvings of the learning rate
+    """Adam's weight decay."""
+    halve_every: Count = 20
+    """The number of epochs between halvings of the learning rate."""
 
     takes_gpu = is_network = True
     structure = "network"

@@ -13,8 +13,11 @@ class PooledClassifier(GraphClassifier):
     """The first study's network, around either kind of graph layer."""
 
     width: Count = 32
-    eliminated_value: float = 0.0  # in the node features, for pairs that RFE dropped
-    relu_logits: bool = False  # as published; it can freeze both logits at zero
+    """The number of hidden units in a layer."""
+    eliminated_value: float = 0.0
+    """The value, in a node's features, of an edge that RFE eliminated."""
+    relu_logits: bool = False
+    """Apply a ReLU to the two logits, as published. It can freeze both at zero."""
 
     layer_name: ClassVar[str]
     takes_bfloat16 = True
