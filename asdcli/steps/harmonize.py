@@ -12,6 +12,7 @@ from asdcli.steps.base import Step, Training, is_category, known_mean
 MIN_SUBJECTS = 3  # with fewer in training a site is left as it is, like an unseen one
 MIN_CONTROLS = 5  # with fewer a site is estimated from all of its training subjects
 CONSTANT = 1e-6  # a spread below this would make ComBat divide by zero
+FORMAT_1_LEVELS = {"sex": ("male", "female")}  # bundles of that format store none
 
 
 class Harmonize(Step, params.Harmonize):
@@ -31,19 +32,22 @@ class Harmonize(Step, params.Harmonize):
         return ("site", *self.covariates)
 
     def fit(self, edges: Array, training: Training) -> State:
+        table = training.table
         state = {
-            f"{name}.levels": np.unique(training.table[name].dropna().to_numpy(str))
+            f"{name}.levels": np.array(
+                CATEGORIES.get(name) or sorted(set(table[name].dropna())), str
+            )
             for name in self.covariates
-            if name not in CATEGORIES and is_category(training.table[name])
+            if name in CATEGORIES or is_category(table[name])
         }
-        covariates = self._covariates(training.table, state)
+        covariates = self._covariates(table, state)
         state |= {
             "typical": known_mean(covariates),
             "mean": known_mean(edges),
             "slopes": np.zeros((covariates.shape[1], edges.shape[1]), np.float32),
         }
         used = self._reference_subjects(training)
-        sites, site_of = np.unique(training.table["site"].to_numpy(str)[used], return_inverse=True)
+        sites, site_of = np.unique(table["site"].to_numpy(str)[used], return_inverse=True)
         if len(sites) < 2:
             sites = sites[:0]
         state["sites"] = sites
@@ -79,7 +83,7 @@ class Harmonize(Step, params.Harmonize):
         """A column for a number, and one for each level of a category after its first."""
         columns = [np.empty((len(table), 0))]
         for name in self.covariates:
-            levels = state.get(f"{name}.levels", CATEGORIES.get(name))
+            levels = state.get(f"{name}.levels", FORMAT_1_LEVELS.get(name))
             if levels is None:
                 columns.append(table[name].to_numpy(float)[:, None])
             else:
