@@ -9,6 +9,7 @@ from asdcli.cli.compare import compare
 from asdcli.cli.evaluate import evaluate
 from asdcli.cli.example import example
 from asdcli.cli.extract import extract
+from asdcli.cli.help import PlainCommand, PlainGroup
 from asdcli.cli.init import init
 from asdcli.cli.lockbox import lockbox
 from asdcli.cli.predict import predict
@@ -17,21 +18,14 @@ from asdcli.cli.upgrade import upgrade
 from asdcli.errors import reported
 
 app = typer.Typer(
+    cls=PlainGroup,
     help="Tell autism from typical development by resting-state connectivity. For research only.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(predict)
-app.command()(evaluate)
-app.command()(init)
-app.command()(example)
-app.command()(check)
-app.command()(extract)
-app.command()(compare)
-app.command()(lockbox)
-app.command()(study)
-app.command()(upgrade)
+for command in (predict, evaluate, init, example, check, extract, compare, lockbox, study, upgrade):
+    app.command(cls=PlainCommand)(command)
 
 
 def _show_version(wanted: bool) -> None:
