@@ -12,10 +12,13 @@ validation:
 
 nav:
   - Home: index.md
+  - Tutorial: tutorial.md
   - How to:
       - Use your own data: own-data.md
       - Extract series from images: extract.md
       - Run experiments: experiments.md
+      - Compare experiments: comparing.md
+      - Start from ABIDE: transfer.md
       - Validate a model: validating.md
       - Score new scans: predicting.md
       - Work in Python: python.md
