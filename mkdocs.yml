@@ -23,15 +23,17 @@ nav:
       - Score new scans: predicting.md
       - Work in Python: python.md
       - Start and share a project: sharing.md
-      - Add a classifier or a step: adding-a-classifier.md
+      - Extend asdcli: adding-a-classifier.md
   - Reference:
       - Settings: settings.md
       - Python API: api.md
+      - The participants table: participants.md
       - File formats: formats.md
       - Atlases: atlases.md
       - Methods: methods.md
       - Statistics and the report: evidence.md
       - Feature importance: importance.md
+      - The bundle format: bundles.md
       - Architecture: architecture.md
   - Measurements:
       - Model card: model-card.md

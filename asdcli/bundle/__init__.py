@@ -1,1 +1,1 @@
-"""A trained model as a folder of JSON and plain arrays. `docs/predicting.md` gives the format."""
+"""A trained model as a folder of JSON and plain arrays. `docs/bundles.md` gives the format."""
