@@ -43,7 +43,7 @@ def read_json(source: Path) -> Any:
 
 def write_state(target: Path, state: State) -> None:
     archive = io.BytesIO()  # `savez` straight to a full disk also leaves a traceback at exit
-    np.savez(archive, **state)
+    np.savez(archive, **dict[str, Any](state))
     with replacing(target) as partial:
         partial.write_bytes(archive.getbuffer())
 

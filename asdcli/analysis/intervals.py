@@ -135,7 +135,7 @@ def _by_class(influence: Array, weights: Array, shares: Array) -> tuple[float, f
     variances = scales * (spreads + shortfalls * BORROWED / (counts - 1 + BORROWED))
     total, most = float(variances.sum()), max(np.count_nonzero(weights) - 1, 1)
     welch = 1 / np.sum((variances / total) ** 2 / freedoms) if total else most
-    return total, float(min(welch, most))
+    return total, min(float(welch), float(most))
 
 
 def _jackknife(values: Array, shares: Array) -> float:

@@ -28,7 +28,7 @@ class Scan:
 
     @property
     def empty(self) -> Array:
-        return ~self.values.any(axis=0)
+        return ~np.asarray(self.values.any(axis=0))
 
     @property
     def time_points(self) -> int | None:

@@ -35,7 +35,7 @@ class Mapping:
 
     def correlations(self, matrix: Array) -> Array:
         """An empty region is all zero, in both."""
-        weights = self._weights(matrix.any(axis=0))
+        weights = self._weights(np.asarray(matrix.any(axis=0)))
         products = weights.T @ matrix @ weights
         spread = np.sqrt(products.diagonal().clip(0))
         return products / np.maximum(np.outer(spread, spread), 1e-12)

@@ -52,7 +52,7 @@ def read_facts(run: Run) -> Facts:
         censored = _column(run.outliers, MOTION_COLUMNS[:1]) > 0
         if not len(censored):
             raise InputError(f"{run.outliers}: it has no flags under `{MOTION_COLUMNS[0]}`")
-        length = np.count_nonzero(~censored)
+        length = int(np.count_nonzero(~censored))
     return Facts(tr, motion, length, censored)
 
 

@@ -26,7 +26,7 @@ def sketch(scan: Scan) -> Array:
         products = values[regions] if run.is_matrix else _unit_diagonal(values.T @ values)
         shared = products.sum(axis=0)
         products = products - np.outer(shared, shared) / max(shared.sum(), 1e-12)
-        present = values.any(axis=0)
+        present = np.asarray(values.any(axis=0))
         edges = _unit_diagonal(products)[first, second]
         rows.append(np.where(present[first] & present[second], edges, np.nan))
     return np.array(rows, np.float32)

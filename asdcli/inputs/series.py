@@ -72,7 +72,7 @@ def identify(paths: Sequence[Path], candidates: Sequence[Atlas]) -> list[Atlas]:
     """
     found: list[list[Atlas]] = []
     faults: list[InputError] = []
-    places = np.unique(np.linspace(0, len(paths) - 1, FILES_TO_JUDGE).astype(int)) if paths else []
+    places = np.unique(np.linspace(0, len(paths) - 1, FILES_TO_JUDGE if paths else 0).astype(int))
     for path in (paths[place] for place in places):
         try:
             with naming(path):

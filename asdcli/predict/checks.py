@@ -104,7 +104,7 @@ class Checker:
     @cached_property
     def expected(self) -> Array:
         """The regions that most training scans had."""
-        return ~np.isnan(self._matrix).all(axis=0)
+        return ~np.asarray(np.isnan(self._matrix).all(axis=0))
 
     @cached_property
     def mirrored(self) -> dict[str, Array]:

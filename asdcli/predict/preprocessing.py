@@ -113,7 +113,7 @@ def _gaps(own: Array, scans: Array) -> Array:
 
 
 def _alike(own: Array, scans: Array) -> Array:
-    return (np.abs(_gaps(own, scans)) <= 1).all(axis=1)
+    return np.asarray((np.abs(_gaps(own, scans)) <= 1).all(axis=1))
 
 
 def _commonest(scans: Array) -> Array:

@@ -46,7 +46,7 @@ FORMS = {
     "german.csv": lambda t, p: t.to_csv(p, sep=";", decimal=",", index=False),
     "windows.txt": lambda t, p: t.to_csv(p, sep="\t", encoding="utf-16", lineterminator="\r\n"),
     "titled.csv": lambda t, p: p.write_text("Séries,,\n\n" + t.to_csv(index=False) + ",,\n\n"),
-    "padded.csv": lambda t, p: t.to_csv(p, index=False, header=False, lineterminator=",\n"),
+    "padded.csv": lambda t, p: p.write_text(csv_of(t).replace("\n", ",\n")),
     "baseline.csv": lambda t, p: (t + 100 * np.cos(np.arange(t.shape[1])) + 900).to_csv(p),
     "background.csv": lambda t, p: t.assign(**{"0": t.sum(axis=1)}).to_csv(p, index=False),
     "an é array.npy": lambda t, p: np.save(p, t.to_numpy()),
@@ -145,7 +145,7 @@ FAULTS = {
     "wrong atlas.*400 columns": csv_of(signals(5, 400, 200)),
     "labels.*LH_0": csv_of(signals(5, 200), header=[f"Net7_LH_{n}" for n in range(200)]),
     "covariance": csv_of(np.cov(signals(5).T)),
-    "110 regions or 111": csv_of(signals(5, 110), lineterminator=",\n"),
+    "110 regions or 111": csv_of(signals(5, 110)).replace("\n", ",\n"),
     "wrong atlas.* 0 columns": "#\nx\ny\n",
     "not a text file": "\0\1\2" * 50,
 }

@@ -56,7 +56,7 @@ def nuisance(path: Path | None, volumes: int, censor: float | None) -> Nuisance:
             f"{is_kept.sum()} of its {volumes} volumes are usable, which is too few for "
             f"{design.shape[1]} regressors"
         )
-    known = [] if displacement is None else displacement[np.isfinite(displacement)]
+    known = np.empty(0) if displacement is None else displacement[np.isfinite(displacement)]
     motion = float(np.mean(known)) if len(known) else None
     return Nuisance(design, description, np.flatnonzero(is_kept), motion)
 
