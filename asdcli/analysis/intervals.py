@@ -133,9 +133,9 @@ def _by_class(influence: Array, weights: Array, shares: Array) -> tuple[float, f
     spreads = shares @ influence**2 / scales * counts / freedoms
     shortfalls = np.maximum(np.average(spreads, weights=counts) - spreads, 0)
     variances = scales * (spreads + shortfalls * BORROWED / (counts - 1 + BORROWED))
-    total, most = float(variances.sum()), max(np.count_nonzero(weights) - 1, 1)
+    total, most = float(variances.sum()), max(int(np.count_nonzero(weights)) - 1, 1)
     welch = 1 / np.sum((variances / total) ** 2 / freedoms) if total else most
-    return total, min(float(welch), float(most))
+    return total, float(min(welch, most))
 
 
 def _jackknife(values: Array, shares: Array) -> float:
