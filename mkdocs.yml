@@ -27,7 +27,7 @@ nav:
   - Reference:
       - Settings: settings.md
       - Python API: api.md
-      - The participants table: participants.md
+      - The participants table: table.md
       - File formats: formats.md
       - Atlases: atlases.md
       - Methods: methods.md
