@@ -2,7 +2,7 @@ site_name: asdcli
 site_description: Classify autism from resting-state fMRI connectivity, for research
 site_dir: dist/manual
 use_directory_urls: false # so that the built pages also open without a server
-theme: {name: readthedocs, highlightjs: false}
+theme: {name: mkdocs, highlightjs: false}
 hooks: [docs/tools/outside_links.py]
 exclude_docs: tools/
 validation:

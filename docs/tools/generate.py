@@ -153,7 +153,7 @@ def _entry(name, public):
 def _arguments(public):
     given = inspect.signature(public).parameters.values()
     bare = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
-    return str(inspect.Signature(bare))[1:-1]
+    return str(inspect.Signature(bare))[1:-1].replace("'", '"')  # as ruff would format it
 
 
 def _item(text):
