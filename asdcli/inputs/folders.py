@@ -14,6 +14,7 @@ from asdcli.inputs.formats import grid, sheets, text
 from asdcli.inputs.formats.text import naming
 from asdcli.inputs.names import ScanFile, describe
 
+EXAMPLE = "asdcli example"  # as its dataset_description.json names the maker
 TABLE_NAMES = (r"participants", r".*phenotyp.*|subjects|participants.*|ndar_subject\d*")
 # Folders of a BIDS dataset that hold no series: beside the subjects' folders, and inside them.
 BESIDE_SUBJECTS = ("atlases", "code", "logs", "phenotype", "sourcedata", "work")
@@ -90,11 +91,21 @@ def read_sidecar(path: Path) -> dict[str, Any]:
 
 def pipeline_of(file: ScanFile) -> str:
     """The program that seems to have written a scan, or ''."""
-    for parent in file.path.parents[:4]:
+    by_name = (name for name, sign in PIPELINES.items() if re.search(sign, file.name))
+    return _maker(file.path) or next(by_name, "")
+
+
+def is_example(scan: Path) -> bool:
+    """Whether it lies in a study that `asdcli example` simulated."""
+    return _maker(scan.absolute()).startswith(EXAMPLE)
+
+
+def _maker(scan: Path) -> str:
+    for parent in scan.parents[:4]:
         with suppress(InputError, LookupError, TypeError):
             maker = read_sidecar(parent / "dataset_description.json")["GeneratedBy"][0]
             return f"{maker['Name']} {maker.get('Version', '')}".strip()
-    return next((name for name, sign in PIPELINES.items() if re.search(sign, file.name)), "")
+    return ""
 
 
 def region_table_in(folder: Path, atlas: str) -> Path | None:

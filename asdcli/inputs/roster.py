@@ -9,6 +9,7 @@ from asdcli.atlases.atlas import Atlas
 from asdcli.inputs.companions import Run
 
 EXCLUDED_COLUMNS = ["subject", "site", "reason", "detail"]
+EXAMPLE_DATA = "a simulated example study"
 OTHER_GROUP, NO_ROW = "other group", "no row in the table"  # reasons that code looks for
 
 

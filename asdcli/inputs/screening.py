@@ -17,7 +17,7 @@ from asdcli.inputs.filters import is_listed, verdicts
 from asdcli.inputs.groups import people_and_groups
 from asdcli.inputs.intake import Intake
 from asdcli.inputs.repeats import linked
-from asdcli.inputs.roster import EXCLUDED_COLUMNS, exclusions
+from asdcli.inputs.roster import EXAMPLE_DATA, EXCLUDED_COLUMNS, exclusions
 from asdcli.inputs.runs import SAME_TR
 from asdcli.params import Data, Filters
 
@@ -57,11 +57,17 @@ def screen(intake: Intake, data: Data, filters: Filters) -> tuple[Cohort, list[s
 
     final = table.loc[kept, [*TEXT, *NUMBERS, *SCAN_FACTS, *covariates, "scan"]]
     scans = intake.scans[intake.scans["position"].isin(final["scan"])]
+    sources = [
+        "simulated folder" if about["description"] == EXAMPLE_DATA else source
+        for about, source in zip(
+            intake.cohorts.values(), filter(None, (data.source, data.second.source)), strict=False
+        )
+    ]
     cohort = Cohort(
         table=final.reset_index(drop=True),
         excluded=pd.concat(excluded, ignore_index=True),
         atlases=intake.atlases,
-        source="+".join(filter(None, (data.source, data.second.source))),
+        source="+".join(sources),
         description=" and ".join(about["description"] for about in intake.cohorts.values()),
         has_series=bool(scans["time_points"].notna().all()),
         fingerprint=_fingerprint(final, scans, intake),

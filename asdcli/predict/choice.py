@@ -67,7 +67,8 @@ def _projects_own(root: Path) -> tuple[Path | None, Bundle | None, str]:
     own = root / layout.MODELS / name
     # A recipe dropped from `models` leaves its old bundle behind.
     bundle = load(own) if name in settings.models and (own / MANIFEST).exists() else None
-    if bundle and not bundle.data.simulated:
+    # The example study is a folder, and stands in for real data.
+    if bundle and (not bundle.data.simulated or "simulated folder" in bundle.data.source):
         if not (cause := next(signs_of_staleness(root, settings, bundle.data), None)):
             return own, bundle, ""
         raise InputError(

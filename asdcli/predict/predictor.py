@@ -17,6 +17,7 @@ from asdcli.bundle.contents import Bundle
 from asdcli.cohort.scans import Scan
 from asdcli.cohort.table import CATEGORIES, NUMBERS
 from asdcli.errors import InputError
+from asdcli.inputs.folders import is_example
 from asdcli.inputs.formats.base import Grid
 from asdcli.inputs.repeats import sketch
 from asdcli.inputs.roster import OTHER_GROUP
@@ -26,7 +27,7 @@ from asdcli.params import Data, unknown
 from asdcli.predict.atlases import Reader
 from asdcli.predict.batches import for_each
 from asdcli.predict.overlap import Trainees
-from asdcli.predict.results import Prediction
+from asdcli.predict.results import SIMULATED_SCAN, Prediction
 from asdcli.predict.scoring import Scorer
 from asdcli.predict.settings import with_options
 
@@ -203,7 +204,8 @@ class Predictor:
         sketched: bool,
         subject: Subject,
     ) -> Attempt:
-        blank = replace(blank, subject=subject.id)
+        made_up = [SIMULATED_SCAN] * any(map(is_example, subject.paths[:1]))
+        blank = replace(blank, subject=subject.id, warnings=[*blank.warnings, *made_up])
         try:
             scans, atlases, own = self._read(subject)
             overruled = [

@@ -6,6 +6,7 @@ from typing import Any
 from asdcli.model.score import Score
 
 RESEARCH_ONLY = "For research only. This is not a diagnosis."
+SIMULATED_SCAN = "the scan is SIMULATED, so this says nothing about a real person"
 PASSED, WARNING, NOT_CHECKED = "passed", "warning", "not checked"
 CONNECTIONS = 10
 NO_EFFECT = 0.005  # in log odds; a share of less would mean nothing

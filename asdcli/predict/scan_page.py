@@ -17,7 +17,15 @@ from asdcli.cohort.table import CASE, CONTROL
 from asdcli.predict import explained_page
 from asdcli.predict.predictor import Predictor
 from asdcli.predict.provenance import about_model
-from asdcli.predict.results import NOT_CHECKED, PASSED, RESEARCH_ONLY, SCHEMES, WARNING, Prediction
+from asdcli.predict.results import (
+    NOT_CHECKED,
+    PASSED,
+    RESEARCH_ONLY,
+    SCHEMES,
+    SIMULATED_SCAN,
+    WARNING,
+    Prediction,
+)
 from asdcli.report import words
 from asdcli.report.figures import scan
 from asdcli.report.page import Alert, Block, Card, Cards, Figure, Note, Page, Section, Table
@@ -48,7 +56,8 @@ def _page(predictor: Predictor, result: Prediction) -> Page:
             Section("The model", list(about_model(predictor, [result]))),
         ]
     data = f"{bundle.name} was trained on {predictor.trained_on}. {RESEARCH_ONLY}"
-    return Page(f"The scan of {result.subject}", data, bundle.data.simulated, sections, {})
+    simulated = bundle.data.simulated or SIMULATED_SCAN in result.warnings
+    return Page(f"The scan of {result.subject}", data, simulated, sections, {})
 
 
 def share_below(quantiles: Sequence[float], value: float) -> float:

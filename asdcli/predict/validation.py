@@ -18,7 +18,7 @@ from asdcli.predict.evaluation import Evaluation
 from asdcli.predict.needs import FLAT
 from asdcli.predict.overlap import best_expected_auc, signs_of_overlap
 from asdcli.predict.predictor import Attempt, Predictor
-from asdcli.predict.results import Prediction
+from asdcli.predict.results import SIMULATED_SCAN, Prediction
 
 
 def with_covariates(predictor: Predictor, names: Sequence[str]) -> Predictor:
@@ -59,6 +59,10 @@ class Validation:
     @property
     def predictions(self) -> list[Prediction]:
         return [attempt.prediction for attempt in self.attempts]
+
+    @property
+    def is_simulated(self) -> bool:
+        return any(SIMULATED_SCAN in result.warnings for result in self.predictions)
 
     def left_out(self, *, by_design: bool) -> list[tuple[str, str]]:
         """Ids and reasons: those of another group or task, or else those with a fault."""
@@ -103,6 +107,8 @@ class Validation:
         """About the evaluation as a whole."""
         bundle, scored = self.predictor.bundle, [subject for subject, _ in self.scored]
         yield from filter(None, [self.predictor.note])
+        if self.is_simulated:
+            yield "the cohort is SIMULATED, so these scores say nothing about real people"
         if any(FLAT in result.warnings for result in self.predictions):
             yield FLAT
         if self.repeated:

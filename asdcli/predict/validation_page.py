@@ -56,7 +56,8 @@ def write_validation(validation: Validation, folder: Path, prevalence: float | N
         f"was trained on {predictor.trained_on}."
     )
     title = f"External validation of a model of {run.classes.case}"
-    return Page(title, data, run.bundle.data.simulated, sections, run.colours).write(folder)
+    simulated = run.bundle.data.simulated or validation.is_simulated
+    return Page(title, data, simulated, sections, run.colours).write(folder)
 
 
 def _cautions(run: Validated, said: list[str]) -> Iterator[Block]:

@@ -23,5 +23,7 @@ def test_the_tutorial_leads_from_a_folder_to_reports_and_a_shared_model(tmp_path
         quoted = float(re.search(rf"^ {model} +(0\.\d+)", PAGE, re.MULTILINE)[1])
         assert abs(summary["auc"][model] - quoted) < 0.02
     for report in ("latest", "replication"):
-        assert "TRIPOD" in (project / "reports" / report / "report.html").read_text("utf-8")
+        page = (project / "reports" / report / "report.html").read_text("utf-8")
+        assert "TRIPOD" in page
+        assert "<b>Simulated data:</b>" in page
     assert "sub-sim" not in projects.shell(project, "git ls-files")

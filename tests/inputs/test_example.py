@@ -36,3 +36,11 @@ def test_it_overwrites_nothing(cli, tmp_path, target):
     done = cli("example", target)
     assert (done.status, "already exists" in done.err) == (2, True)
     assert contents(tmp_path) == before
+
+
+def test_a_real_models_results_on_it_say_that_it_is_simulated(cli, tmp_path):
+    cli("example", "study", "--people", 20)
+    assert "the cohort is SIMULATED" in cli("evaluate", "study", "--json").out
+    done = cli("predict", next(tmp_path.rglob("*_timeseries.tsv")), "--report", "page")
+    assert "the scan is SIMULATED" in done.out
+    assert "<b>Simulated data:</b>" in (tmp_path / "page/report.html").read_text("utf-8")

@@ -12,10 +12,10 @@ from asdcli.arrays import Array
 from asdcli.atlases.catalogue import built_in
 from asdcli.cohort.table import named
 from asdcli.errors import InputError
-from asdcli.inputs.sources.simulated import _brain, _series, _subjects
+from asdcli.inputs.folders import EXAMPLE
+from asdcli.inputs.sources.simulated import draw_brain, draw_series, draw_subjects
 from asdcli.params import Classes, Simulated
 
-MAKER = "asdcli example"
 ATLAS, SEGMENTATION = "4s156", "4S156Parcels"
 VOLUMES, TR = 180, 2.0
 CENSOR_ABOVE = 0.5  # mm of framewise displacement
@@ -26,22 +26,22 @@ def write_study(folder: Path, people: int, seed: int) -> None:
     if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} already exists; name a new or an empty folder")
     rng = np.random.default_rng(seed)
-    subjects = _subjects(Simulated(subjects=people, sites=1), rng).assign(time_points=VOLUMES)
+    subjects = draw_subjects(Simulated(subjects=people, sites=1), rng).assign(time_points=VOLUMES)
     # The seed is in each id, so that two studies share no participant.
     ids = [f"sub-sim{seed}{number:03}" for number in range(1, people + 1)]
-    brain = _brain(built_in(ATLAS), 1, rng)
+    brain = draw_brain(built_in(ATLAS), 1, rng)
     about = {
         "Name": "A simulated study. No real person is in it.",
         "BIDSVersion": "1.9.0",
         "DatasetType": "derivative",
-        "GeneratedBy": [{"Name": MAKER, "Version": version("asdcli")}],
+        "GeneratedBy": [{"Name": EXAMPLE, "Version": version("asdcli")}],
     }
     write_json(folder / "dataset_description.json", about)
     table = {"participant_id": ids, "group": named(subjects["diagnosis"], Classes())}
     phenotypes = subjects[["age", "sex", "fiq"]].assign(site="Simulated")
     _write_tsv(folder / "participants.tsv", pd.DataFrame(table).join(phenotypes))
     for name, (_, subject) in zip(ids, subjects.iterrows(), strict=True):
-        series = pd.DataFrame(_series(brain, subject, rng), columns=brain.atlas.regions["name"])
+        series = pd.DataFrame(draw_series(brain, subject, rng), columns=brain.atlas.regions["name"])
         displacement = rng.gamma(2, subject["motion"] / 2, VOLUMES)
         _write_run(folder / name / "func" / f"{name}_task-rest", series, displacement)
 

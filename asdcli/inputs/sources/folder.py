@@ -19,7 +19,7 @@ from asdcli.inputs.listing import NO_SCAN, Choice, Listing, list_table
 from asdcli.inputs.names import ANY_ATLAS, NOT_PEARSON, ScanFile
 from asdcli.inputs.phenotypes import require_columns
 from asdcli.inputs.region_tables import named_atlas
-from asdcli.inputs.roster import NO_ROW, Roster, exclusions
+from asdcli.inputs.roster import EXAMPLE_DATA, NO_ROW, Roster, exclusions
 from asdcli.inputs.series import identify
 from asdcli.inputs.subjects import is_table
 from asdcli.params import Data
@@ -63,8 +63,9 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
         exclusions(strays, NO_ROW, strays["file"]),
     ]
     passed = sum(choice.other_tasks for choice in choices)
+    is_example = any(folders.is_example(file.path) for file in found[:1])
     return Roster(
-        description,
+        EXAMPLE_DATA if is_example else description,
         path.name,
         table.drop(index=reasons.index),
         {name: runs[name] for name in atlases if name in runs},

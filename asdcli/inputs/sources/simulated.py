@@ -45,9 +45,9 @@ def write_cohort(
     settings: Simulated, folder: Path, compute: Compute = LOCAL, classes: Classes | None = None
 ) -> None:
     rng = np.random.default_rng(settings.seed)
-    subjects = _subjects(settings, rng)
+    subjects = draw_subjects(settings, rng)
     subjects["diagnosis"] = named(subjects["diagnosis"], classes or Classes())
-    brains = [_brain(built_in(name), settings.sites, rng) for name in DEFAULT_PAIR]
+    brains = [draw_brain(built_in(name), settings.sites, rng) for name in DEFAULT_PAIR]
     hidden = ["site_number", "severity", "time_points", "seed"]
     write_csv(folder / "participants.csv", _with_gaps(subjects.drop(columns=hidden), rng))
     write_csv(folder / "planted_edges.csv", pd.concat([planted_edges(b.atlas) for b in brains]))
@@ -74,7 +74,7 @@ def planted_edges(atlas: Atlas) -> pd.DataFrame:
     return table
 
 
-def _subjects(settings: Simulated, rng: np.random.Generator) -> pd.DataFrame:
+def draw_subjects(settings: Simulated, rng: np.random.Generator) -> pd.DataFrame:
     count, sites = settings.subjects, settings.sites
     site = np.arange(count) * sites // count
     lopsided = np.linspace(0.15, 0.85, sites)
@@ -113,7 +113,7 @@ def _with_gaps(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     return table.assign(**gaps)
 
 
-def _brain(atlas: Atlas, sites: int, rng: np.random.Generator) -> _Brain:
+def draw_brain(atlas: Atlas, sites: int, rng: np.random.Generator) -> _Brain:
     anatomy = np.random.default_rng(0)  # the same in every cohort
     centres = atlas.regions[["x", "y", "z"]].to_numpy()
     waves = centres @ anatomy.normal(0, 0.03, (3, SPATIAL_FIELDS))
@@ -133,13 +133,13 @@ def _write_scans(brains: list[_Brain], folder: Path, subjects: pd.DataFrame) -> 
     for _, subject in subjects.iterrows():
         rng = np.random.default_rng(subject["seed"])
         for brain in brains:
-            series = np.rint(100 * _series(brain, subject, rng)).astype(int)
+            series = np.rint(100 * draw_series(brain, subject, rng)).astype(int)
             header = "\t".join(f"#{label}" for label in brain.atlas.labels)
             target = folder / f"{subject['subject']}_rois_{brain.atlas.name}.1D"
             np.savetxt(target, series, "%d", "\t", header=header, comments="")
 
 
-def _series(brain: _Brain, subject: pd.Series, rng: np.random.Generator) -> Array:
+def draw_series(brain: _Brain, subject: pd.Series, rng: np.random.Generator) -> Array:
     regions, length = brain.atlas.size, subject["time_points"]
     loadings = rng.normal(brain.loadings, INDIVIDUAL_SD) + brain.by_site[subject["site_number"]]
     loadings += brain.by_age * np.log(subject["age"] / 16) / 0.4

@@ -86,7 +86,7 @@ def participants(run: Results, cite: Citations, limits: Iterable[str] = ()) -> I
 
 
 def _limits(run: Run) -> Iterator[str]:
-    if run.cohort.simulated:
+    if "simulated" in run.cohort.source.split("+"):
         made = run.params.data.simulated
         yield f"The simulated signal was “{made.signal}”, at an effect of {made.effect:g}."
     filters = run.params.filters.model_dump(exclude_none=True)
