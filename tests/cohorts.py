@@ -46,7 +46,7 @@ class Views(dict):
 
     def __missing__(self, view):
         pairs = zip(self.scans, self.tr, strict=True)
-        self[view] = np.array([edges(scan, view, tr) for scan, tr in pairs])
+        self[view] = np.array([edges(scan, view, tr, built_in(view.atlas)) for scan, tr in pairs])
         return self[view]
 
 

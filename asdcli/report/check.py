@@ -104,9 +104,11 @@ def check_folder(folder: Path, picks: Mapping[str, Any] | None = None) -> Findin
     findings.errors = findings.errors or [*reading.shortfalls(cohort, []), *_missing_trs(cohort)]
     findings.summary = reading.summary(cohort)
     findings.warnings += _left_out(cohort)
-    if len(table) and not findings.errors:
+    if len(table):
+        findings.warnings += _scans(table, intake)
+    if len(table) and not findings.errors:  # the make-up of half a cohort would mislead
         findings.next_step += _transfer_hint(cohort, project)
-        findings.warnings += [*_makeup(cohort), *_scans(table, intake), *_confounds(cohort)]
+        findings.warnings += [*_makeup(cohort), *_confounds(cohort)]
     return findings
 
 

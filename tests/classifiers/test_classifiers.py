@@ -113,7 +113,7 @@ def test_a_grid_chooses_by_the_inner_folds_among_step_and_classifier_settings():
     fold = make_folds(data.table, split(), 0).outer[0]
     fitted = Job(recipe, recipe.views(cohort), data, Runtime()).fit(fold)
     assert fitted.choice == {"rfe.keep": 100, "gamma": 1}
-    assert fitted.model.state["support"].shape[1] == 100
+    assert fitted.state["support"].shape[1] == 100
 
 
 def test_a_grid_can_switch_harmonization_off():

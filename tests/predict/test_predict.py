@@ -103,7 +103,7 @@ def test_real_samples(shipped, shared):
     by_name = {p.subject: p for p in found}
     assert by_name["NYU_0050952"].inputs == ["cc200", "ho"]
     assert "118 of 200" in by_name["Caltech_0051478"].error
-    assert "wrong atlas" in by_name["sub-10159"].error
+    assert by_name["sub-10159"].inputs == ["schaefer400"]
 
 
 @pytest.mark.parametrize("steps", [[HARMONIZE], ["scale"], ["normalize"]])
@@ -190,8 +190,7 @@ def test_an_atlas_can_be_chosen(shipped, example, ho):
     (alone,) = shipped.predict("s1_ho.npy")
     assert shipped.predict(".")[0].inputs == ["cc200", "ho"]
     assert shipped.predict(".", atlas="HarvardOxford") == [alone]
-    with pytest.raises(InputError, match="trained on cc200 and ho, not aal"):
-        shipped.predict(".", atlas="aal")
+    assert all("aal" in each.error for each in shipped.predict(".", atlas="aal"))
 
 
 def test_a_phenotype_that_no_training_subject_had_is_not_asked_for_or_claimed(toy):

@@ -80,5 +80,8 @@ def test_the_pipeline_needs_only_models_and_its_outputs_are_the_guarded_ones(tmp
     with Repo() as repo:
         declared = {out.def_path for stage in repo.index.stages for out in stage.outs}
         assert [dep.params for dep in repo.index.params] == [[]]  # the whole file, and no key
-    guarded = {*outputs.of(layout.OUTPUTS, ["mlp"]), layout.SUMMARY} - {layout.LEAKAGE}
+    guarded = {*outputs.of(layout.OUTPUTS, ["mlp"]), layout.SUMMARY} - {
+        layout.LEAKAGE,
+        layout.TRANSFER,
+    }
     assert declared == {path.as_posix() for path in guarded}
