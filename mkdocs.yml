@@ -12,6 +12,7 @@ validation:
 
 nav:
   - Home: index.md
+  - Installing: installing.md
   - Tutorial: tutorial.md
   - How to:
       - Use your own data: own-data.md

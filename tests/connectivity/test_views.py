@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from nilearn.connectome import ConnectivityMeasure
 from scipy.linalg import logm
 
+from asdcli.atlases.catalogue import built_in
 from asdcli.atlases.edges import edge_ends, to_edges, to_matrices
 from asdcli.cohort.scans import Scan
+from asdcli.connectivity.mapping import between
 from asdcli.connectivity.series import STEPS, Context, after, band_pass, standardize
 from asdcli.connectivity.views import Kind, View, edges
 from asdcli.errors import InputError
@@ -110,7 +112,7 @@ def test_censored_volumes_are_bridged_for_the_filter_and_then_dropped():
     np.testing.assert_allclose(found, to_edges(expected), atol=1e-5)
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", [step for step in STEPS if step != "from_other_atlas"])
 @pytest.mark.parametrize("as_matrix", [False, True])
 def test_a_step_on_the_series_changes_it_repeatably_and_fills_no_empty_region(step, as_matrix):
     runs = [series(60, seed=n) * np.arange(12, dtype=np.float32) for n in range(2)]
@@ -123,6 +125,14 @@ def test_a_step_on_the_series_changes_it_repeatably_and_fills_no_empty_region(st
     np.testing.assert_equal(first, again)
     np.testing.assert_equal(np.isnan(first), np.isnan(edges(scan, plain)))
     assert np.nanmax(np.abs(first - edges(scan, plain))) > 0.05
+
+
+def test_the_form_from_another_atlas_is_that_scan_mapped():
+    rng = np.random.default_rng(0)
+    own, other = (Scan(rng.normal(size=(50, size)).astype("f4")) for size in (200, 111))
+    context = Context(atlas=built_in("cc200"), other=(other, built_in("ho")))
+    found = after(("from_other_atlas",), own, context)
+    np.testing.assert_equal(found.values, between("ho", "cc200")(other).values)
 
 
 def test_global_signal_regression_is_least_squares_within_each_run():

@@ -13,6 +13,7 @@ from asdcli._util import methods
 from asdcli._util.ranking import auc_of_rows
 from asdcli.atlases.edges import edge_of_pair
 from asdcli.classifiers.base import Classifier, Inputs, Runtime
+from asdcli.classifiers.families.network import NetworkClassifier
 from asdcli.classifiers.tabnet import Tabnet
 from asdcli.importance import shuffling, tabnet
 from asdcli.importance.networks import Forward
@@ -187,7 +188,7 @@ def test_tabnet_is_exact_however_few_features_it_keeps_in_view(spare, pca, monke
 @pytest.mark.parametrize("pca", [False, True])
 def test_a_network_without_a_fast_path_of_its_own_is_run_in_full(pca):
     class Own(Tabnet):
-        pass
+        structure = NetworkClassifier.structure
 
     shuffler = Shuffler(make_trial(Own(epochs=8), pca, phenotypes=2), SHUFFLES, SEED)
     assert type(shuffler.rescorer) is Forward
