@@ -1,12 +1,14 @@
 """The frozen bundle that a recipe starts from, and that the recipe's own bundle then carries."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from asdcli._util import fingerprint
 from asdcli.atlases.spellings import listing_of
 from asdcli.bundle.contents import Bundle
-from asdcli.bundle.load import SHIPPED, SHIPPED_NAME, load
+from asdcli.bundle.load import SHIPPED, SHIPPED_NAME, load, read_manifest
 from asdcli.cohort.table import Cohort
 from asdcli.inputs.abide import institution_of
 from asdcli.params import Classes, Section
@@ -16,6 +18,21 @@ ORIGIN_FILE = "origin.json"
 
 def start_folder(start_from: str) -> Path:
     return SHIPPED if start_from == SHIPPED_NAME else Path(start_from).expanduser()
+
+
+def start_key(folder: Path) -> str:
+    """A hash of the bundle and of its methods' code, which it finds by name and not by import."""
+    manifest = read_manifest(folder)
+    return fingerprint.digest(manifest, fingerprint.code(*sorted(set(_modules(manifest)))))
+
+
+def _modules(manifest: dict[str, Any]) -> Iterator[str]:
+    for model in manifest["fits"]:
+        yield f"asdcli.classifiers.{model['recipe']['classifier']}"
+        for chain in model["chains"]:
+            yield from (f"asdcli.steps.{step['name']}" for step in chain["steps"])
+    if manifest.get("start"):
+        yield from _modules(manifest["start"])
 
 
 def open_start(start_from: str, classes: Classes) -> Bundle:

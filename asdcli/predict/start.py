@@ -8,8 +8,7 @@ import pandas as pd
 from asdcli._util import fingerprint, layout
 from asdcli._util.files import write_json
 from asdcli._util.parallel import LOCAL, run_tasks
-from asdcli.bundle.load import read_manifest
-from asdcli.bundle.start import Origin, open_start, start_folder
+from asdcli.bundle.start import Origin, open_start, start_folder, start_key
 from asdcli.cohort.scans import ScanStore
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.store import ViewStore
@@ -55,7 +54,7 @@ def ensure_start(
     """The file of the recipe's log odds, computed unless it is there. A leak stops the run."""
     start_from, columns = str(recipe.start_from), start_columns(recipe, cohort)
     start = open_start(start_from, cohort.classes)
-    inputs = (read_manifest(start_folder(start_from)), columns, cohort.classes.model_dump())
+    inputs = (start_key(start_folder(start_from)), columns, cohort.classes.model_dump())
     key = fingerprint.digest(store.key, fingerprint.code(__name__), *inputs)
     path = store.folder / START_FILE.format(key)
     leaks.check_ids(name, start, cohort)
@@ -64,8 +63,8 @@ def ensure_start(
         found = start_log_odds(scorer, columns, blind, cohort, layout.SCANS, params.compute)
         first, atlases = blind.iloc[0].dropna().to_dict(), next(iter(columns.values()))
         scans = {atlas: ScanStore(layout.SCANS, atlas)[first["scan"]] for atlas in atlases}
-        fit = scorer.router.route(scans, cohort.atlases, first, None).model
-        leaks.check_scores(name, fit, cohort, found.iloc[:, 0].to_numpy())
+        model = scorer.router.route(scans, cohort.atlases, first, None).model
+        leaks.check_scores(name, model, cohort, found.iloc[:, 0].to_numpy())
         write_json(path, found.to_dict("list"))
     if warning := Origin.of(start, cohort).site_warning:
         print(f"{name}: {warning}")

@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from asdcli._util import download, fingerprint, layout
-from asdcli.bundle.load import SHIPPED_NAME, read_manifest
-from asdcli.bundle.save import checksum
-from asdcli.bundle.start import start_folder
+from asdcli.bundle.load import SHIPPED_NAME
+from asdcli.bundle.start import start_folder, start_key
 from asdcli.errors import InputError
 from asdcli.params import Data
 
@@ -76,7 +75,7 @@ def start_state(start_from: str) -> str:
             "this cohort. If it was trained on other people, copy it elsewhere and name the copy"
         )
     try:
-        return checksum(read_manifest(_fetched(folder)))
+        return start_key(_fetched(folder))
     except InputError as error:
         raise InputError(f"start_from is `{SHIPPED_NAME}` or a model's folder: {error}") from None
 
