@@ -1,12 +1,15 @@
 # Edit a setting here, or try a change with `dvc exp run -S select.keep=1000`. Any but `models` can
 # be left out, and then has its default; `-S +key=value` sets one that isn't listed.
 seed: 0
-models: [multiview, multiview_pheno, rfe_gnn, linear_svm, rbf_svm, xgboost, mlp, phenotypes_only]
-
+models:
+  [multimodal, multiview, multiview_pheno, rfe_gnn, linear_svm, rbf_svm, xgboost, mlp,
+   phenotypes_only]
 data:
+  name: null # what the methods text calls the cohort
   source: simulated # simulated, abide1 or folder
   path: data/cohort # for folder: the scans, and a table of participants
   atlases: {cc200: null, ho: null} # name: its region table or image, or null
+  measures: {} # tables with a row per subject, such as {anatomy: 'anatomy/*.tsv'}
   task: null # these four choose among a folder's scans
   session: null
   run: null
@@ -32,8 +35,8 @@ split:
 
 harmonize: {fit_on: all, covariates: [age]} # fit on all, controls or off; effects to keep
 select: {keep: 2500, step: 0.1, C: 1.0} # recursive feature elimination
-train: {final_fit: true, permutations: 0, bfloat16: true}
-evaluate: {prevalence: 0.01, low_motion: 0.2}
+train: {final_fit: true, permutations: null, bfloat16: true}
+evaluate: {prevalence: 0.01, low_motion: 0.2, learning_curve: true}
 explain: {shuffles: 3, network_shuffles: 1, network_edges: false}
 predict: {recipe: multiview}
 compute: {workers: null, cluster: null, device: auto}

@@ -31,10 +31,13 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]  # becomes part of a file name
 Word = Annotated[str, Field(min_length=1, max_length=60)]
 Strategy = Literal["nofilt_noglobal", "filt_noglobal", "nofilt_global", "filt_global"]
+Pipeline = Literal["cpac", "ccs", "dparsf", "niak"]
 Source = Literal["simulated", "abide1", "folder"]
 
 MAX_SUBJECTS = 50_000
-MODELS = "multiview multiview_pheno rfe_gnn linear_svm rbf_svm xgboost mlp phenotypes_only"
+MODELS = (
+    "multimodal multiview multiview_pheno rfe_gnn linear_svm rbf_svm xgboost mlp phenotypes_only"
+)
 RECIPES = Path(__file__).parent / "resources/recipes.yaml"
 
 
@@ -107,13 +110,27 @@ class Simulated(Section):
     """Another seed gives other subjects and sites, with the same planted edges."""
 
 
+class AtlasOrigin(Section):
+    pipeline: Pipeline | None = None
+    """This atlas's pipeline."""
+    strategy: Strategy | None = None
+    """This atlas's strategy."""
+    folder: str | None = None
+    """A folder of series or matrices in this atlas, whose names have ABIDE's ids."""
+
+
 class Abide1(Section):
-    pipeline: Literal["cpac", "ccs", "dparsf", "niak"] = "cpac"
+    pipeline: Pipeline = "cpac"
     """Which of the Preprocessed Connectomes Project's pipelines to take the series from."""
     strategy: Strategy = "nofilt_noglobal"
     """With or without band-pass filtering (`filt`) and global signal regression (`global`)."""
+    per_atlas: dict[Name, AtlasOrigin] = Field(default_factory=dict)
+    """Another `pipeline` or `strategy` for one of `data.atlases`, or a `folder` that holds it from
+    preprocessing of your own, as in `{cc400: {strategy: filt_global}, aal: {folder: fmriprep}}`."""
     quality_checked: bool = False
     """Keep only the 871 of 1,035 subjects who passed that project's quality ratings."""
+    download: bool = True
+    """Fetch the files that aren't on disk. With `false`, the network is never tried."""
 
 
 class Second(Section):
@@ -127,6 +144,8 @@ class Second(Section):
 
 
 class Data(Section):
+    name: Word | None = None
+    """What the report and its methods text call the cohort, such as `the Toronto cohort`."""
     source: Source = "simulated"
     """Where the cohort comes from: asdcli's simulator, the ABIDE I download, or your own folder."""
     path: str = "data/cohort"
@@ -134,6 +153,9 @@ class Data(Section):
     atlases: Annotated[dict[Name, str | None], Field(min_length=1)] = {"cc200": None, "ho": None}
     """The atlases to read, each with `null` or, for an atlas of your own, its region table or label
     image. Those that the cohort has are used."""
+    measures: dict[Name, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    """Tables with a row per subject, each under a name and as a file pattern or a folder in the
+    cohort's folder, as in `{anatomy: 'anatomy/*.tsv'}`. A FreeSurfer subjects folder works too."""
     task: str | None = None
     """The BIDS task to read. With `null`, every resting task is read."""
     session: str | None = None
@@ -163,6 +185,14 @@ class Data(Section):
     def _names_alone(cls, given: Any) -> Any:
         names = [given] if isinstance(given, str) else given
         return dict.fromkeys(map(str, names)) if isinstance(names, list) else given
+
+    @model_validator(mode="after")
+    def _views_are_named_once(self) -> Self:
+        for name in self.measures.keys() & {*self.atlases, "all"}:
+            raise ValueError(f"measures: {name} can't be a table's name; choose another")
+        for name in self.abide1.per_atlas.keys() - self.atlases.keys():
+            raise ValueError(f"abide1.per_atlas has {name}, so add it to data.atlases too")
+        return self
 
     @field_serializer("classes")
     def _as_stated(self, classes: Classes) -> dict[str, str]:
@@ -249,9 +279,10 @@ class Train(Section):
     final_fit: bool = True
     """After cross-validation, train once more on everyone outside the lockbox, and save that model
     in `models/latest/`."""
-    permutations: Annotated[int, Field(ge=0, le=10_000)] = 0
-    """The number of label permutations for a p-value. Each one refits everything, so 99 take about
-    99 times as long as one repeat."""
+    permutations: Annotated[int, Field(ge=0, le=10_000)] | None = None
+    """The number of label permutations for a p-value. With `null` there are 999 for the recipes
+    that solve them all at once, such as `multiview`, and none for the others, where each one is a
+    whole cross-validation."""
     bfloat16: bool = True
     """Train `gnn` and `gat` in 16-bit arithmetic where the processor has it, which is quicker. Turn
     it off to compare results across processors."""
@@ -263,6 +294,10 @@ class Evaluate(Section):
     low_motion: Positive = 0.2
     """The mean framewise displacement, in mm, under which a subject counts as low-motion in the
     confound checks."""
+    learning_curve: bool = True
+    """Refit the leading model on parts of each training set, to show what more people would add."""
+    target_aucs: list[Annotated[float, Field(gt=0.5, lt=1)]] = [0.75, 0.8, 0.85, 0.9]
+    """The AUCs for which the learning curve is extrapolated to a number of people."""
 
 
 class Explain(Section):

@@ -68,7 +68,7 @@ def simulated(**changes):
         institution=table["site"],
         cohort="first",
     )
-    cohort = Cohort(table, table[:0], atlases, "simulated", "simulated", True, "")
+    cohort = Cohort(table, table[:0], atlases, "simulated", "simulated", [], "")
     useless_start = {"shipped on ho": np.random.default_rng(0).normal(size=len(table))}
     return cohort, Dataset(table.assign(**useless_start), atlases, Views(scans, table["tr"]))
 

@@ -49,7 +49,7 @@ class Toy:
         table["subject"] = table["group"] = [f"person{number}" for number in table.index]
         table["diagnosis"] = np.where(table.index % 2, "case", "control")
         table["scan"] = table.index
-        about = ("simulated", "simulated data (toy)", True, "0" * 64)
+        about = ("simulated", "simulated data (toy)", [], "0" * 64)
         self.cohort = Cohort(table, pd.DataFrame(), {"toy": ATLAS}, *about)
         self.scans = [Scan(series(number)) for number in range(SUBJECTS)]
         ScanStore(self.folder, "toy").write(self.scans)

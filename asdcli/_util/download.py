@@ -15,6 +15,10 @@ class Unreachable(InputError):
     """The server can't be reached at all, so no other file is worth trying."""
 
 
+class NotPublished(InputError):
+    """The server has no such file."""
+
+
 def abide_folder() -> Path:
     """nilearn's rule, without the second that importing it takes: the first that exists, if any."""
     variables = (os.environ.get(name, "") for name in ("NILEARN_SHARED_DATA", "NILEARN_DATA"))
@@ -42,7 +46,8 @@ def fetch(address: str, target: Path, verify: Callable[[Path], object]) -> None:
         except requests.HTTPError as error:
             status = getattr(error.response, "status_code", 500)
             if status < 500 or not attempts_left:
-                raise InputError(f"{url}: the server answered {status}") from None
+                kind = NotPublished if status == requests.codes.not_found else InputError
+                raise kind(f"{url}: the server answered {status}") from None
         except (requests.ConnectionError, requests.Timeout) as error:
             if not attempts_left:
                 raise Unreachable(

@@ -12,6 +12,14 @@ def gram(rows: Array) -> Array:
     return rows @ rows.T
 
 
+def centre(rows: Array, has: Array, counted: Array) -> Array:
+    """In place, about the mean of the `counted` rows. Those that `has` leaves out become zeros."""
+    rows[~has] = 0
+    rows -= (counted / np.float32(max(counted.sum(), 1))).astype(rows.dtype) @ rows
+    rows[~has] = 0
+    return rows
+
+
 def exact_gram(rows: Array) -> Array:
     kernel = np.zeros((len(rows), len(rows)))
     for start in range(0, rows.shape[1], BLOCK):

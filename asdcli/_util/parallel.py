@@ -24,9 +24,9 @@ MEMORY_SHARE = 0.6  # of the machine's memory, for all workers together
 ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")},
     # By default glibc returns each large temporary to the system and faults it in again, which
-    # costs a network an eighth of its time.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    # can take as long as the arithmetic.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
 }
 _ONE_AT_A_TIME = threading.Lock()
 

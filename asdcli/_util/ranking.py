@@ -16,9 +16,10 @@ def auc(cases: Array, scores: Array) -> float:
 
 
 def auc_of_rows(scores: Array, cases: Array) -> Array:
-    """A tie counts a half. Scores that differ in only the last of their 53 bits are tied.
+    """`cases` is one row for all, or a row for each. A tie counts a half.
 
-    That bit carries the diagnosis through a plain sort, which is far quicker than ranking.
+    Scores that differ in only the last of their 53 bits are tied. That bit carries the diagnosis
+    through a plain sort, which is far quicker than ranking.
     """
     keys = np.add(scores, NUDGE, dtype=np.float64, order="C").view(np.int64)
     keys &= -2
@@ -31,8 +32,9 @@ def auc_of_rows(scores: Array, cases: Array) -> Array:
     turned.view(np.float64).sort(axis=1)
     rank_sums = _rank_sums(keys)
     rank_sums[tied] = (rank_sums[tied] + _rank_sums(~turned)) / 2
-    count = np.count_nonzero(cases)
-    return (rank_sums - count * (count - 1) / 2) / (count * (len(cases) - count))
+    count = np.count_nonzero(cases, axis=-1)
+    pairs = count * (cases.shape[-1] - count)
+    return np.asarray((rank_sums - count * (count - 1) / 2) / np.where(pairs, pairs, np.nan))
 
 
 def _rank_sums(keys: Array) -> Array:

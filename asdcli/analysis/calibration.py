@@ -2,16 +2,17 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from asdcli._util.logistic import fit_logistic, logit, sigmoid
-from asdcli.analysis.intervals import LEVEL
+from asdcli.analysis.intervals import LEVEL, Sample, Sampling
 from asdcli.analysis.metrics import by_model, fold_numbers
 from asdcli.arrays import Array
 from asdcli.cohort.table import is_case
 
 BINS = 10
 SUBJECTS_PER_BIN = 50  # smaller cohorts get fewer bins, since a small bin is mostly noise
+SPAN, SMOOTH_POINTS = 0.75, 40  # the share of the subjects behind each point of a smooth curve
 FLAT = 1e-4  # a fold's probabilities within this range tell nobody apart
 SUREST = 1e-9  # a probability nearer to 0 or 1 counts as this near
 
@@ -28,6 +29,29 @@ def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
             count = round(subjects * inside.mean())
             found.append((model, probability[inside].mean(), y[inside].mean(), count))
     return pd.DataFrame(found, columns=["model", "predicted", "observed", "subjects"])
+
+
+def smooth_reliability(predictions: pd.DataFrame, sampling: Sampling) -> pd.DataFrame:
+    """Per model, the share of cases at each probability by LOESS, with a pointwise 95% band."""
+    found = [pd.DataFrame(columns=["model", "predicted", "observed", "low", "high"])]
+    for model, rows in by_model(predictions):
+        x, y = rows["probability"].to_numpy(float), is_case(rows)
+        points = np.linspace(np.quantile(x, 0.02), np.quantile(x, 0.98), SMOOTH_POINTS)
+        if np.ptp(points) < 100 * FLAT:
+            continue
+        offsets = x - points[:, None]
+        reach = np.quantile(np.abs(offsets), SPAN, axis=1, keepdims=True) + FLAT
+        weights = (1 - np.abs(offsets / reach).clip(max=1) ** 3) ** 3
+        total, first, second = ((weights * offsets**k).sum(axis=1, keepdims=True) for k in range(3))
+        second += FLAT**2 * total  # where the neighbours share one probability, it is their mean
+        weights *= (second - first * offsets) / (total * second - first**2)
+        observed, person = weights @ y, Sample(rows, sampling).person
+        errors = weights * (y - np.interp(x, points, observed))
+        spread = np.array([np.linalg.norm(np.bincount(person, row)) for row in errors])
+        margin = ndtri((1 + LEVEL) / 2) * spread
+        curve = {"observed": observed, "low": observed - margin, "high": observed + margin}
+        found.append(pd.DataFrame(curve).clip(0, 1).assign(model=model, predicted=points))
+    return pd.concat(found[1:] or found)[found[0].columns]
 
 
 def recalibration(rows: pd.DataFrame) -> pd.DataFrame:

@@ -31,6 +31,7 @@ class Evidence:
     confusion: pd.DataFrame
     flat_folds: pd.DataFrame
     reliability: pd.DataFrame
+    smooth_reliability: pd.DataFrame
     predictive_values: pd.DataFrame
     permutations: pd.DataFrame
 
@@ -64,6 +65,7 @@ class Evidence:
             confusion=curves.confusion(predictions, cohort.classes),
             flat_folds=calibration.flat_folds(predictions),
             reliability=calibration.reliability(predictions),
+            smooth_reliability=calibration.smooth_reliability(predictions, sampling),
             predictive_values=calibration.predictive_values(
                 summarize(predictions), settings.prevalence
             ),

@@ -41,6 +41,10 @@ class Atlas:
         return len(self.regions)
 
     @property
+    def edges(self) -> int:
+        return self.size * (self.size - 1) // 2
+
+    @property
     def labels(self) -> list[str]:
         return list(self.regions["label"])
 

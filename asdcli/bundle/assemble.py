@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from asdcli._util import fingerprint
 from asdcli.arrays import Array
 from asdcli.bundle.contents import Bundle, TrainingData, adjusted_sites
 from asdcli.bundle.reference import OTHER_SITES, Reference
 from asdcli.cohort.scans import ScanStore
 from asdcli.cohort.table import Cohort
+from asdcli.errors import InputError
 from asdcli.model.fitted import Model
 
 
@@ -29,8 +32,9 @@ def assemble(
     modules = {type(method).__module__ for method in methods}
     sites = table["site"].where(table["site"].isin(adjusted_sites(models[0])), OTHER_SITES)
     with_traits = not all(model.tolerates_preprocessing for model in models)
+    marked = table.assign(site=sites)
     references = {
-        atlas: Reference.of(ScanStore(scans, atlas), table.assign(site=sites), with_traits)
+        atlas: Reference.of(ScanStore(scans, atlas), _having(atlas, cohort, marked), with_traits)
         for atlas in atlases
     }
     return Bundle(
@@ -41,4 +45,11 @@ def assemble(
         atlases,
         references,
         tuple(models),
+        measures={name: cohort.measures[name] for model in models for name in model.tables},
     )
+
+
+def _having(atlas: str, cohort: Cohort, table: pd.DataFrame) -> pd.DataFrame:
+    if (own := table[~table["subject"].isin(cohort.lacking.get(atlas, []))]).empty:
+        raise InputError(f"only subjects in the lockbox have {atlas}: take it out of data.atlases")
+    return own

@@ -1,6 +1,6 @@
 """What a bundle holds. Nothing here names a subject or a path."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import pandas as pd
@@ -63,6 +63,7 @@ class Bundle:
     references: dict[str, Reference]  # by atlas
     models: tuple[Model, ...]
     start: "Bundle | None" = None  # the one that its recipe started from, which scoring needs
+    measures: dict[str, list[str]] = field(default_factory=dict)  # each table's columns
 
     @property
     def lineage(self) -> list["Bundle"]:

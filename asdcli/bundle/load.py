@@ -91,6 +91,8 @@ def _bundle(content: dict[str, Any], array: _Arrays) -> Bundle:
         name: Reference(**given | {"view": View(**given["view"]), "mean": array(given["mean"])})
         for name, given in content["references"].items()
     }
+    measures = content.get("measures", {})  # format 1 has none
+    sizes = {name: a.size for name, a in atlases.items()} | {n: len(m) for n, m in measures.items()}
     return Bundle(
         content["name"],
         TrainingData.model_validate(content["data"]),
@@ -98,19 +100,20 @@ def _bundle(content: dict[str, Any], array: _Arrays) -> Bundle:
         content["libraries"],
         atlases,
         references,
-        tuple(_model(given, atlases, array) for given in content["fits"]),
+        tuple(_model(given, sizes, array) for given in content["fits"]),
         _bundle(content["start"], array) if content.get("start") else None,
+        measures,
     )
 
 
-def _model(given: dict[str, Any], atlases: dict[str, Atlas], array: _Arrays) -> Model:
+def _model(given: dict[str, Any], sizes: dict[str, int], array: _Arrays) -> Model:
     def state(names: dict[str, str]) -> State:
         return {key: array(name) for key, name in names.items()}
 
     def chain(view: View, steps: list[dict[str, Any]]) -> Chain:
         created = (methods.create(Step, s["name"], s["settings"], "steps") for s in steps)
         states = (state(step["state"]) for step in steps)
-        return Chain(view, atlases[view.atlas].size, tuple(created), tuple(states))
+        return Chain(view, sizes[view.atlas], tuple(created), tuple(states))
 
     chains = tuple(chain(View(**part["view"]), part["steps"]) for part in given["chains"])
     recipe = recipes.parse(given["recipe"], "recipe")

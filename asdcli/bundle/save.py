@@ -38,6 +38,7 @@ def _content(bundle: Bundle, shelf: "_Shelf") -> dict[str, Any]:
             for name, reference in bundle.references.items()
         },
         "atlases": {name: atlas.to_dict() for name, atlas in bundle.atlases.items()},
+        "measures": bundle.measures,
         "start": bundle.start and _content(bundle.start, shelf),
     }
 

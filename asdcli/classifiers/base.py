@@ -1,15 +1,23 @@
 """The contract of a classifier."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from asdcli._util.kernels import exact_gram
+from asdcli._util.kernels import centre, exact_gram, gram
 from asdcli._util.methods import Method
 from asdcli.arrays import Array, State
 from asdcli.connectivity.views import Kind
+
+
+class Block(NamedTuple):
+    """One view's columns among the edges."""
+
+    source: str  # its atlas or its table
+    width: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +30,12 @@ class Inputs:
     graph: Array | None = None  # for graph networks: a weight for each of the atlas's edges
     places: Array | None = None  # for graph networks: regions by regions, each pair's column or -1
     start: Array | None = None  # under `start_from`: the starting model's log odds
+    blocks: tuple[Block, ...] = ()  # none stands for one
+    has: Array | None = None  # subjects by blocks, if any lacks a view. Its edges are then zeros
+    groups: Array | None = None  # related subjects share a value
+    # With these two a `KernelClassifier` can do without `edges`. See `grams` and `sums`.
+    given_grams: tuple[Array, ...] | None = None
+    given_sums: Callable[[int, Array], Array] | None = None
 
     @cached_property
     def table(self) -> Array:
@@ -34,10 +48,39 @@ class Inputs:
         return exact_gram(self.table)
 
     @cached_property
-    def edge_gram(self) -> Array:
-        """Of `edges` about their mean, in single precision."""
-        centred = self.edges - self.edges.mean(axis=0)
-        return centred @ centred.T
+    def present(self) -> Array:
+        """Subjects by blocks: who has which view."""
+        everyone = np.ones((len(self.age), len(self.blocks) or 1), bool)
+        return everyone if self.has is None else self.has
+
+    @property
+    def views(self) -> list[Array]:
+        """`edges`, block by block."""
+        return np.split(self.edges, np.cumsum([b.width for b in self.blocks[:-1]], dtype=int), 1)
+
+    @cached_property
+    def grams(self) -> tuple[Array, ...]:
+        """For each block, inner products with the training subjects, about their mean."""
+        if self.given_grams is not None:
+            return self.given_grams
+        pairs = zip(self.views, self.present.T, strict=True)
+        return tuple(gram(centre(edges.copy(), has, has)) for edges, has in pairs)
+
+    def sums(self, block: int, weights: Array) -> Array:
+        """The subjects' rows in one block, summed with each row of `weights`."""
+        return self.given_sums(block, weights) if self.given_sums else weights @ self.views[block]
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """For what the points of a grid share."""
+        return {}
+
+    def subset(self, rows: Array | slice, training: Array) -> "Inputs":
+        """Some of these subjects, in the space of some of the training subjects."""
+        names = ("phenotypes", "age", "start", "has", "groups")
+        own: dict[str, Any] = {n: v[rows] for n in names if (v := getattr(self, n)) is not None}
+        grams = tuple(gram[rows][:, training] for gram in self.grams)
+        return replace(self, edges=self.edges[rows, :0], given_grams=grams, **own)
 
 
 @dataclass(frozen=True)
@@ -121,6 +164,35 @@ class Affine(LinearFirst):
 
     def edge_slopes(self, state: State, inputs: Inputs) -> Array:
         return self.slopes(state, inputs) @ self.first_map(state).T
+
+
+class HeldOut(NamedTuple):
+    """Subjects' scores, taken apart: `rest + factor * parts.sum(axis=1)`."""
+
+    scores: Array
+    parts: Array  # subjects by blocks: what each view adds, which is 0 where it is lacking
+    rest: Array
+    has: Array  # subjects by blocks
+    shares: Array  # each block's part in the kernel
+
+
+class KernelClassifier(Affine):
+    """Solved from `Inputs.grams`, which recipes, grids and permutations can then share.
+
+    Only these let a subject lack a view.
+    """
+
+    def held_out(self, train: Inputs, cases: Array, others: Inputs) -> HeldOut:
+        """What `fit` on `train` and then `score` on `others` would give."""
+        raise NotImplementedError
+
+    @property
+    def is_linear_in_labels(self) -> bool:
+        return False
+
+    def smoother(self, train: Inputs, others: Inputs) -> Array:
+        """If it is: others by training subjects, which takes labels of ±1 to scores."""
+        raise NotImplementedError
 
 
 class Linear(Affine):

@@ -21,6 +21,7 @@ def evaluate(
         typer.Option(metavar="COLUMN", help="A further column for the report. Can be repeated."),
     ] = None,
     atlas: options.Atlas = None,
+    measures: options.Measures = None,
     task: options.Task = None,
     session: options.Session = None,
     run: options.Run = None,
@@ -39,7 +40,7 @@ def evaluate(
     predictor = with_covariates(predictor, covariate or [])
     if report:
         display.check_report(report)
-    subjects = predictor.find([cohort])
+    subjects = predictor.find([cohort], measures or [])
     if output:
         display.check_output(output, [cohort], subjects)
     validation = Validation.of(predictor, subjects, prevalence, {"tr": tr, "site": site})

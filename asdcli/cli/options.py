@@ -34,6 +34,10 @@ def _choice(description: str, metavar: str) -> object:
 Atlas = Annotated[
     str | None, _choice("Read only this atlas. Your own needs its label image.", "NAME[=IMAGE]")
 ]
+Measures = Annotated[
+    list[str] | None,
+    _choice("A table of measures' files, if not beside the scans. Can be repeated.", "[NAME=]PATH"),
+]
 Task = Annotated[str | None, _choice("Read this task, in place of every resting one.", "LABEL")]
 Session = Annotated[str | None, _choice("Read only this session.", "LABEL")]
 Run = Annotated[str | None, _choice("Read only this run.", "LABEL")]

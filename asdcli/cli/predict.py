@@ -20,6 +20,7 @@ def predict(
     output: options.Output = None,
     report: options.Report = None,
     atlas: options.Atlas = None,
+    measures: options.Measures = None,
     task: options.Task = None,
     session: options.Session = None,
     run: options.Run = None,
@@ -46,7 +47,7 @@ def predict(
     )
     if report:
         display.check_report(report)
-    subjects = predictor.find(files)
+    subjects = predictor.find(files, measures or [])
     if output:
         display.check_output(output, files, subjects)
     phenotypes = {name: arguments[name] for name in OPTIONS}

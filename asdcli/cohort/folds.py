@@ -30,7 +30,7 @@ class Fold:
 
     def inner_splits(self, use: str) -> list[tuple[Array, Array]]:
         """Training and validation rows for `folds`, `holdout` (the first of them) or `none`."""
-        count = {"folds": self.inner.max() + 1, "holdout": 1, "none": 0}[use]
+        count = {"folds": self.inner.max(initial=0) + 1, "holdout": 1, "none": 0}[use]
         return [(self.train[self.inner != k], self.train[self.inner == k]) for k in range(count)]
 
     def seed(self, run_seed: int) -> int:

@@ -50,16 +50,31 @@ def named(diagnoses: pd.Series, classes: Classes) -> pd.Series:
 class Cohort:
     table: pd.DataFrame  # TEXT, NUMBERS, SCAN_FACTS, covariates, and `scan`: a store's position
     excluded: pd.DataFrame  # subject, site, reason (one of a few short phrases), detail
-    atlases: dict[str, Atlas]  # those that every subject has, in the order of `data.atlases`
+    atlases: dict[str, Atlas]  # in the order of `data.atlases`
     source: str  # such as 'simulated', 'abide1' or 'abide1+folder'
     description: str  # for people, such as 'ABIDE I (cpac, nofilt_noglobal)'; never a path
-    has_series: bool  # false where any scan is only a correlation matrix
-    fingerprint: str  # of the table, the atlases and every scan
+    matrix_atlases: list[str]  # those in which any scan is only a correlation matrix
+    fingerprint: str  # of the table, the atlases, every scan and every measure
     unfiltered: pd.DataFrame | None = None  # IDENTIFIERS of everyone whose scan was read
     classes: Classes = field(default_factory=Classes)
     covariates: dict[str, str] = field(default_factory=dict)  # further columns: number or category
     repeats: list[list[str]] = field(default_factory=list)  # subjects that have the same scan
     notes: list[str] = field(default_factory=list)  # what reading filled in or passed over
+    measures: dict[str, list[str]] = field(default_factory=dict)  # each table's columns
+    lacking: dict[str, list[str]] = field(default_factory=dict)  # subjects, by atlas or table
+
+    @property
+    def has_series(self) -> bool:
+        return not self.matrix_atlases
+
+    def width(self, source: str) -> int:
+        """The number of an atlas's edges, or of a table's measures."""
+        is_table = source in self.measures
+        return len(self.measures[source]) if is_table else self.atlases[source].edges
+
+    def has(self, source: str) -> Array:
+        """Which subjects have a scan in this atlas, or a row in this table of measures."""
+        return ~self.table["subject"].isin(self.lacking.get(source, [])).to_numpy()
 
     @property
     def simulated(self) -> bool:
@@ -74,12 +89,14 @@ class Cohort:
         about = {
             "source": self.source,
             "description": self.description,
-            "has_series": self.has_series,
+            "matrix_atlases": self.matrix_atlases,
             "fingerprint": self.fingerprint,
             "classes": self.classes.model_dump(),
             "covariates": self.covariates,
             "repeats": self.repeats,
             "notes": self.notes,
+            "measures": self.measures,
+            "lacking": self.lacking,
             "atlases": {name: atlas.to_dict() for name, atlas in self.atlases.items()},
         }
         write_json(folder / "about.json", about)
@@ -88,6 +105,8 @@ class Cohort:
     def load(cls, folder: Path) -> "Cohort":
         about = read_json(folder / "about.json")
         atlases = {k: Atlas.of(k, pd.DataFrame(v)) for k, v in about.pop("atlases").items()}
+        if "has_series" in about:  # a run of release 0.1.0, whose lockbox may yet be opened
+            about["matrix_atlases"] = [] if about.pop("has_series") else list(atlases)
         classes = about["classes"] = Classes.model_validate(about.get("classes", {}))
         categories = [k for k, kind in about.get("covariates", {}).items() if kind == "category"]
         table = read_own_csv(folder / "cohort.csv", (*TEXT, *categories))

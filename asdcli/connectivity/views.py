@@ -44,10 +44,10 @@ MAPPED_FORMS = (
 
 @dataclass(frozen=True)
 class View:
-    """One way to turn a scan into a vector of edges."""
+    """One vector for each subject: a way to turn a scan into edges, or a table of measures."""
 
-    atlas: str
-    kind: Kind
+    atlas: str  # or the table's name
+    kind: Kind | Literal["measures"]
     band_pass: bool = False
     remove_global: bool = False
     before: tuple[str, ...] = ()  # steps on the series, ahead of all else: see `series.STEPS`
@@ -63,11 +63,17 @@ class View:
         return "-".join([self.atlas, self.kind, *options, *self.before])
 
     @property
+    def is_table(self) -> bool:
+        return self.kind == "measures"
+
+    @property
     def needs_series(self) -> bool:
         return self.band_pass or self.kind in NEEDS_SERIES
 
     def other_forms(self, atlases: Mapping[str, Atlas]) -> list["View"]:
         """The same view of scans as other preprocessing would have left them."""
+        if self.is_table:
+            return []
         applies = {
             "gsr_voxels": atlases[self.atlas].regions["voxels"].notna().all(),
             "gsr_other_atlas": len(atlases) > 1,
@@ -80,6 +86,13 @@ class View:
         others = [atlas for name, atlas in atlases.items() if name != self.atlas]
         forms += [("from_other_atlas",)] * bool(self.any_atlas and others and listing_of(others[0]))
         return [replace(self, before=(*self.before, *form)) for form in forms]
+
+
+def has_view(values: Array, rows: Array) -> Array:
+    """Which of these subjects have a view. The row of one who lacks it is all NaN."""
+    has = ~np.isnan(values[rows, 0])
+    has[~has] = [not np.isnan(values[row]).all() for row in rows[~has]]
+    return has
 
 
 def edges(
@@ -128,6 +141,7 @@ def _connectivity(scan: Scan, present: Array, view: View, tr: float) -> Array:
             return -_unit_diagonal(np.linalg.inv(ledoit_wolf(values, correlation)))
         case "log":
             return log_euclidean(correlation)
+    raise ValueError(f"{view.name} is no connectivity")
 
 
 def _standardized(series: Array, view: View) -> Array:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -110,6 +111,8 @@ class Classifier(ClassifierMixin, MethodEstimator):
         """
         check_is_fitted(self, "state_")
         inputs = self._inputs(*self._read(X, self._phenotypes, fitting=False))
+        if isinstance(self.classifier_, base.Affine):  # so that rounding owes nothing to the batch
+            inputs = replace(inputs, edges=inputs.edges.astype(np.float64))
         return self.classifier_.score(self.state_, inputs)
 
     def predict(self, X: Any) -> Array:

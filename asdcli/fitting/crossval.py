@@ -16,7 +16,7 @@ from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
 from asdcli.fitting.models import fit_models
 from asdcli.fitting.steps import NO_STORE, StepStore, TrainingSet
-from asdcli.model.fitted import Batch, Model
+from asdcli.model.fitted import Model
 from asdcli.model.recipes import Recipe
 from asdcli.model.variants import Variant, variants
 
@@ -71,7 +71,8 @@ class Job:
     def variants(self) -> list[Variant]:
         """The full model, then its fallbacks."""
         has_ages = self.data.table["age"].notna().any()
-        return variants(self.views, self.recipe.fallbacks.without_age if has_ages else {})
+        fallbacks = self.recipe.fallbacks
+        return variants(self.views, fallbacks.without_age if has_ages else {}, fallbacks.refit)
 
     def fit(self, fold: Fold) -> Model:
         return self.fit_variants(fold, 1)[0]
@@ -84,7 +85,7 @@ class Job:
         return self.run_variants(fold, 1)[0]
 
     def run_variants(self, fold: Fold, count: int | None = None) -> list[FoldResult]:
-        tested, results = Batch(*self.data.subjects(fold.test)), []
+        tested, results = self.data.batch(fold.test), []
         for model in self.fit_variants(fold, count):
             scores = tested.score(model) if len(fold.test) else np.empty(0)
             state = {k: v for k, v in model.state.items() if fold.repeat <= 0 or k == "loss"}

@@ -10,7 +10,7 @@ from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.cohort.table import is_case
 from asdcli.connectivity.views import View
-from asdcli.model.fitted import ViewSource
+from asdcli.model.fitted import Batch, ViewSource
 
 # Steps work on a view at a time, some in double precision. Then the views are joined.
 COPIES_OF_ONE_VIEW, COPIES_OF_ALL, KERNELS = 4, 2, 2
@@ -34,6 +34,9 @@ class Dataset:
     def subjects(self, rows: Array) -> tuple[ViewSource, pd.DataFrame]:
         """What a model needs to score these subjects."""
         return _Rows(self.source, rows), self.blind(rows)
+
+    def batch(self, rows: Array) -> Batch:
+        return Batch(self.source, self.blind(rows), rows)
 
     def peak_bytes(self, views: Iterable[View]) -> float:
         """About the most that fitting on these views holds, beyond the views that all share."""

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from asdcli.arrays import Array
-from asdcli.classifiers.base import Runtime
+from asdcli.classifiers.base import HeldOut, KernelClassifier, Runtime
 from asdcli.cohort.folds import Fold
 from asdcli.fitting.dataset import Dataset
+from asdcli.fitting.kernels import SubjectSpace
 from asdcli.fitting.steps import NO_STORE, StepStore, TrainingSet
 from asdcli.fitting.tuning import tune
-from asdcli.model.fitted import Batch, Model
+from asdcli.model.fitted import Model
 from asdcli.model.recipes import Recipe
 from asdcli.model.variants import Variant
 
@@ -32,13 +31,13 @@ def fit_models(
     validation subjects, and even harmonization ties each subject to the rest of its site.
     """
     choices, fitter = recipe.choices(), _Fitter(data, runtime, store, len(variants) > 1)
-    grids = [[(recipe.choose(c | v.changes), v) for c in choices] for v in variants]
+    candidates = [(recipe.choose(c | v.changes), v) for v in variants for c in choices]
     splits = fold.inner_splits(recipe.inner)
-    scores = [fitter.validate([c for grid in grids for c in grid], *split) for split in splits]
+    found = [fitter.validate(candidates, *split) for split in splits]
     truths = [data.cases[validation] for _, validation in splits]
     tunings = [
-        tune([own[start : start + len(choices)] for own in scores], truths, recipe)
-        for start in range(0, len(variants) * len(choices), len(choices))
+        tune([own[start : start + len(choices)] for own in found], truths, recipe)
+        for start in range(0, len(candidates), len(choices))
     ]
     chosen = [
         (recipe.choose(tuning.choice | variant.changes), variant)
@@ -46,13 +45,13 @@ def fit_models(
     ]
     models = {
         place: model
-        for places in _by_steps(chosen)
+        for places in by_steps(chosen)
         for place, model in fitter.fit(chosen, places, fold.train)
     }
-    return [replace(models[place], **tuning._asdict()) for place, tuning in enumerate(tunings)]
+    return [tuning.given_to(models[place]) for place, tuning in enumerate(tunings)]
 
 
-def _by_steps(candidates: list[Candidate]) -> list[list[int]]:
+def by_steps(candidates: list[Candidate]) -> list[list[int]]:
     """The places of the candidates that have the same steps, and so can share their fits."""
     alike: dict[str, list[int]] = {}
     for place, (recipe, _) in enumerate(candidates):
@@ -71,17 +70,30 @@ class _Fitter:
         self, candidates: list[Candidate], places: list[int], rows: Array
     ) -> Iterator[tuple[int, Model]]:
         training = TrainingSet(self.data, rows, self.store, self.shares_views)
+        space = SubjectSpace(training)
         for place in places:
             recipe, variant = candidates[place]
-            model, inputs = training.prepare(recipe, list(variant.views))
+            if isinstance(recipe.classifier, KernelClassifier):
+                inputs, _ = space.inputs(model := training.model(recipe, list(variant.views)))
+            else:
+                model, inputs = training.prepare(recipe, list(variant.views))
             state = recipe.classifier.fit(inputs, self.data.cases[rows], self.runtime)
             yield place, replace(model, state=state, needs_age=variant.needs_age)
 
-    def validate(self, candidates: list[Candidate], train: Array, validation: Array) -> Array:
-        """Scores, as candidates by validation subjects."""
-        scores = np.empty((len(candidates), len(validation)))
-        for places in _by_steps(candidates):
-            held_out = Batch(*self.data.subjects(validation))
-            for place, model in self.fit(candidates, places, train):
-                scores[place] = held_out.score(model)
-        return scores
+    def validate(
+        self, candidates: list[Candidate], train: Array, validation: Array
+    ) -> list[Array | HeldOut]:
+        """Each candidate's scores for the validation subjects."""
+        found: dict[int, Array | HeldOut] = {}
+        for places in by_steps(candidates):
+            if not isinstance(candidates[0][0].classifier, KernelClassifier):
+                held_out = self.data.batch(validation)
+                found |= {at: held_out.score(m) for at, m in self.fit(candidates, places, train)}
+                continue
+            space = SubjectSpace(TrainingSet(self.data, train, self.store), validation)
+            for place in places:
+                recipe, variant = candidates[place]
+                own, others = space.inputs(space.training.model(recipe, list(variant.views)))
+                assert isinstance(recipe.classifier, KernelClassifier)
+                found[place] = recipe.classifier.held_out(own, self.data.cases[train], others)
+        return [found[place] for place in range(len(candidates))]

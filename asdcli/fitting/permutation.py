@@ -1,38 +1,98 @@
-"""Scores under shuffled diagnoses, with everything refitted."""
+"""Scores under diagnoses that are shuffled within each site."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from asdcli._util.ranking import auc
+from asdcli._util.ranking import auc, auc_of_rows
 from asdcli.arrays import Array
-from asdcli.cohort.folds import make_folds
+from asdcli.classifiers.base import KernelClassifier
+from asdcli.cohort.folds import Fold, Folds, make_folds
+from asdcli.cohort.table import Cohort
 from asdcli.fitting.crossval import Job
+from asdcli.fitting.kernels import SubjectSpace
+from asdcli.fitting.steps import TrainingSet
 from asdcli.params import Split
 
+USUAL_COUNT = 999
+MOST_SUBJECTS = 5000  # for that; beyond, inner products are too large to keep
 
-def shuffled_diagnoses(table: pd.DataFrame, rows: Array, rng: np.random.Generator) -> Array:
-    """Shuffle among `rows` within each site. A group trades with another of its size, whole."""
-    diagnoses = table["diagnosis"].to_numpy()
-    shuffled = diagnoses.copy()
+
+def permutation_count(job: Job, cohort: Cohort, asked: int | None) -> int:
+    is_cheap = solves_all_at_once(job, cohort) and len(cohort.table) <= MOST_SUBJECTS
+    return USUAL_COUNT * is_cheap if asked is None else asked
+
+
+def solves_all_at_once(job: Job, cohort: Cohort) -> bool:
+    """Whether each fold's scores are a fixed linear function of its training diagnoses."""
+    points = [job.recipe.choose(choice).classifier for choice in job.recipe.choices()]
+    is_linear = all(isinstance(c, KernelClassifier) and c.is_linear_in_labels for c in points)
+    is_whole = not any(view.atlas in cohort.lacking for view in job.views)
+    return is_linear and is_whole and job.recipe.keeps_kernels and not job.recipe.start_from
+
+
+def shuffles(table: pd.DataFrame, rows: Array, seed: int, numbers: range) -> Array:
+    """Permutations by subjects: whose diagnosis each gets, from among `rows` at the same site.
+
+    A person or family trades with another of its size, whole.
+    """
     alike: dict[tuple[str, int], list[Array]] = {}
     for (site, _), places in table.iloc[rows].groupby(["site", "group"]).indices.items():
         alike.setdefault((site, len(places)), []).append(rows[places])
-    for groups in map(np.array, alike.values()):
-        shuffled[groups] = diagnoses[rng.permuted(rng.permutation(groups), axis=1)]
-    return shuffled
+    strata = list(map(np.array, alike.values()))
+    orders = np.tile(np.arange(len(table)), (len(numbers), 1))
+    for order, number in zip(orders, numbers, strict=True):
+        rng = np.random.default_rng([seed, number])
+        for groups in strata:
+            order[groups] = rng.permuted(rng.permutation(groups), axis=1)
+    return orders
 
 
-def null_auc(job: Job, split: Split, lockbox: Array, number: int) -> float:
-    """One repeat's AUC for permutation `number`, from the split onwards."""
-    rng = np.random.default_rng([job.runtime.seed, number])
-    rows = np.setdiff1d(np.arange(len(job.data.table)), lockbox)
-    data = job.data.with_diagnoses(shuffled_diagnoses(job.data.table, rows, rng))
-    once = split.model_copy(update={"repeats": 1})
-    folds = make_folds(data.table, once, job.runtime.seed, lockbox).outer
-    # Calibration can't change an AUC.
-    shuffled = replace(job, data=data, recipe=replace(job.recipe, calibration="none"))
-    aucs = np.array([auc(data.cases[fold.test], shuffled.run(fold).scores) for fold in folds])
-    sizes = np.array([len(fold.test) for fold in folds])
-    return float(np.average(aucs[~np.isnan(aucs)], weights=sizes[~np.isnan(aucs)]))
+def null_auc(job: Job, split: Split, folds: Folds, number: int) -> float:
+    """One repeat's AUC for permutation `number`, with all that reads a diagnosis fitted again."""
+    table, seed = job.data.table, job.runtime.seed
+    (order,) = shuffles(table, folds.final.train, seed, range(number, number + 1))
+    data = job.data.with_diagnoses(table["diagnosis"].to_numpy()[order])
+    tested = folds.first_repeats(1)
+    if not job.recipe.keeps_kernels:  # other classifiers need both classes in every training set
+        once = split.model_copy(update={"repeats": 1})
+        tested = make_folds(data.table, once, seed, folds.lockbox).outer
+    # Calibration can't change an AUC, unless it evens out the views that subjects lack.
+    is_needed = job.recipe.takes_lacking and job.recipe.calibration != "none"
+    recipe = job.recipe if is_needed else replace(job.recipe, calibration="none")
+    shuffled = replace(job, data=data, recipe=recipe)
+    aucs = [[auc(data.cases[fold.test], shuffled.run(fold).scores)] for fold in tested]
+    return float(over_folds(np.array(aucs), tested)[0])
+
+
+def null_aucs_in(job: Job, fold: Fold, cases: Array) -> Array:
+    """One fold's test AUC for each row of `cases`. Each makes its own choice from the grid."""
+    choices = job.recipe.choices()
+    splits = fold.inner_splits(job.recipe.inner) if choices[1:] else []
+    inner = np.zeros((len(choices), len(cases)))
+    for split in splits:
+        inner += np.nan_to_num(_aucs(job, *split, cases), nan=0.5)
+    return _aucs(job, fold.train, fold.test, cases)[inner.argmax(axis=0), np.arange(len(cases))]
+
+
+def over_folds(aucs: Array, folds: list[Fold]) -> Array:
+    """From folds by permutations: the mean by size, over the folds that have both diagnoses."""
+    sizes = np.array([len(fold.test) for fold in folds])[:, None] * ~np.isnan(aucs)
+    means = np.nansum(aucs * sizes, axis=0) / np.maximum(sizes.sum(axis=0), 1)
+    return np.where(sizes.any(axis=0), means, 0.5)
+
+
+def _aucs(job: Job, train: Array, held_out: Array, cases: Array) -> Array:
+    """Points of the grid by permutations."""
+    labels = np.where(cases[:, train], np.float32(1), np.float32(-1))
+    spaces: dict[str, SubjectSpace] = {}
+    found = []
+    for recipe in map(job.recipe.choose, job.recipe.choices()):
+        if (steps := repr(recipe.steps)) not in spaces:
+            spaces = {steps: SubjectSpace(TrainingSet(job.data, train, job.store), held_out)}
+        assert isinstance(recipe.classifier, KernelClassifier)
+        model = spaces[steps].training.model(recipe, job.views)
+        smoother = recipe.classifier.smoother(*spaces[steps].inputs(model))
+        found.append(auc_of_rows(labels @ smoother.T.astype(np.float32), cases[:, held_out]))
+    return np.array(found)

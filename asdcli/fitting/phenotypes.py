@@ -1,6 +1,8 @@
-"""What stops a recipe before training: phenotypes that give the diagnosis away, or are empty."""
+"""What stops a recipe before training: columns that give the diagnosis away, or are empty."""
 
 from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pandas as pd
 from asdcli._util.ranking import auc
 from asdcli.arrays import Array
 from asdcli.cohort.folds import Folds
+from asdcli.cohort.measures import read_measures
 from asdcli.cohort.table import Cohort, is_case
 from asdcli.errors import InputError
 from asdcli.model.phenotypes import fit_encoding
@@ -15,6 +18,8 @@ from asdcli.model.recipes import Recipe
 
 MAX_AUC = 0.9
 MAX_AUC_OF_PRESENCE = 0.8  # having an ADI-R score reaches 0.85 in ABIDE I
+LUCK = 0.01  # the chance that a table of harmless measures is refused
+MOST_LEVELS = 10  # a measure with more values than this is no code
 FEW = 5  # subjects; fewer than this separate by chance
 
 
@@ -36,24 +41,51 @@ def check_phenotypes(recipes: dict[str, Recipe], cohort: Cohort, folds: Folds) -
             )
 
 
-def giveaway(values: pd.Series, cases: Array, kind: str) -> str | None:
-    """How this column alone all but tells the diagnosis, if it does."""
+def check_measures(cohort: Cohort, folds: Folds, scans: Path) -> None:
+    """The same for every column of a table of measures, among the subjects who have a row."""
+    for name, columns in cohort.measures.items():
+        table = cohort.table.iloc[folds.final.train[cohort.has(name)[folds.final.train]]]
+        values, cases = read_measures(scans, name, table["scan"].to_numpy()), is_case(table)
+        if min(cases.sum(), (~cases).sum()) < 1:
+            continue
+        for column, own in zip(columns, map(pd.Series, values.T), strict=True):
+            kind = "number" if own.nunique() <= MOST_LEVELS else "amount"
+            if why := giveaway(own, cases, kind, LUCK / len(columns)):
+                raise InputError(
+                    f"the table {name} may not have the column {column}: {why}, so a score would "
+                    "say little about the brain. Take the column out of the table. It can go in "
+                    "the participants table and in data.covariates, to be reported on"
+                )
+
+
+def giveaway(values: pd.Series, cases: Array, kind: str, luck: float = 1) -> str | None:
+    """How this column alone all but tells the diagnosis, if it does.
+
+    A `number` may be a code, and an `amount` is not. Among hundreds of columns and a few people,
+    one separates the classes by chance, so a separation counts only if its p is below `luck`.
+    """
     known = values.notna().to_numpy()
-    if (found := _separation(cases, known)) > MAX_AUC_OF_PRESENCE:
+    separation = partial(_separation, luck=luck)
+    if (found := separation(cases, known)) > MAX_AUC_OF_PRESENCE:
         return f"merely having a value tells the classes apart with AUC {found:.2f}"
-    # Numbers may be codes, so they are tried as categories too.
-    separations = [_separation(cases, _share_of_cases(values, cases))]
-    if min(cases[known].sum(), (~cases[known]).sum()) >= FEW:
-        separations.append(_separation(cases[known], _share_of_cases(values[known], cases[known])))
-        if kind == "number":
-            separations.append(_separation(cases[known], values[known].to_numpy(float)))
-    if (found := max(separations)) > MAX_AUC:
+    tried = [] if kind == "amount" else [(cases, _share_of_cases(values, cases))]
+    if min(cases[known].sum(), (~cases[known]).sum()) >= (FEW if luck == 1 else 1):
+        if kind != "amount":
+            tried.append((cases[known], _share_of_cases(values[known], cases[known])))
+        if kind != "category":
+            tried.append((cases[known], values[known].to_numpy(float)))
+    if (found := max((separation(*pair) for pair in tried), default=0.5)) > MAX_AUC:
         return f"it alone tells the classes apart with AUC {found:.2f}"
     return None
 
 
-def _separation(cases: Array, values: Array) -> float:
-    return 0.5 + abs(auc(cases, values.astype(float)) - 0.5)
+def _separation(cases: Array, values: Array, luck: float) -> float:
+    found = 0.5 + abs(auc(cases, values.astype(float)) - 0.5)
+    if luck == 1 or found <= MAX_AUC_OF_PRESENCE:
+        return found
+    from scipy.stats import spearmanr
+
+    return found if spearmanr(cases, values).pvalue < luck else 0.5
 
 
 def _share_of_cases(values: pd.Series, cases: Array) -> Array:

@@ -30,7 +30,8 @@ class Project:
     def open(cls) -> "Project":
         cohort = Cohort.load(layout.VALIDATE)
         views = ViewStore.open(layout.CONNECTIVITY)
-        store = StepStore((layout.HARMONIZE.resolve(), layout.SELECT.resolve()), views.key)
+        folders = (layout.HARMONIZE.resolve(), layout.SELECT.resolve())
+        store = StepStore(folders, views.key, layout.KERNELS.resolve())
         starts = map(read_json, sorted(layout.CONNECTIVITY.glob(START_FILE.format("*"))))
         table = cohort.table.assign(**{k: v for start in starts for k, v in start.items()})
         data = Dataset(table, cohort.atlases, views, cohort.has_series)

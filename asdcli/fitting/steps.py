@@ -13,7 +13,7 @@ from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
 from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
-from asdcli.model.fitted import Batch, Chain, Model
+from asdcli.model.fitted import Chain, Model
 from asdcli.model.phenotypes import fit_encoding
 from asdcli.model.recipes import Recipe
 from asdcli.steps.base import Step, Training
@@ -27,12 +27,12 @@ class StepStore:
 
     folders: tuple[Path, ...] = ()
     views_key: str = ""
+    kernels: Path | None = None  # where inner products are kept: see `fitting.kernels`
 
     def keys(self, view: View, steps: tuple[Step, ...], data: Dataset, rows: Array) -> list[str]:
-        subjects = hashlib.sha256(rows.astype("<i8").tobytes() + data.cases[rows].tobytes())
-        earlier = fingerprint.digest(self.views_key, repr(view), subjects.hexdigest())
-        keys = []
+        earlier, keys = fingerprint.digest(self.views_key, repr(view), array_key(rows)), []
         for step in steps:
+            earlier += array_key(data.cases[rows]) if step.needs_diagnosis else ""
             code = fingerprint.code(type(step).__module__, __name__)
             keys.append(f"{step.name}-{fingerprint.digest(earlier, code, step.fit_settings())}.npz")
             earlier = fingerprint.digest(keys[-1], step.model_dump())
@@ -45,6 +45,10 @@ class StepStore:
 NO_STORE = StepStore()
 
 
+def array_key(values: Array) -> str:
+    return hashlib.sha256(values.astype("<i8").tobytes()).hexdigest()
+
+
 class TrainingSet:
     """Subjects to fit steps on, and no others. Models that share a view share its fitted steps."""
 
@@ -52,7 +56,7 @@ class TrainingSet:
         self, data: Dataset, rows: Array, store: StepStore = NO_STORE, shares_views: bool = False
     ) -> None:
         self.data, self.rows, self.store, self.shares_views = data, rows, store, shares_views
-        self.subjects = Batch(*data.subjects(rows))
+        self.subjects = data.batch(rows)
         self._chains: dict[str, Chain] = {}
 
     def model(self, recipe: Recipe, views: list[View]) -> Model:
@@ -78,30 +82,40 @@ class TrainingSet:
 
     def _fit(self, view: View, steps: tuple[Step, ...], keep_output: bool) -> Chain:
         """The edges are taken only as far as a step that isn't in the store needs them."""
-        data, source, table = self.data, self.subjects.source, self.subjects.table
-        atlas, cases = data.atlases[view.atlas], data.cases[self.rows]
-        chain, edges, done = Chain(view, atlas.size, (), ()), None, 0
+        data, has = self.data, self.subjects.has_view(view)
+        rows = self.rows[has] if has.any() else self.rows  # those who lack it have no say
+        table, atlas = data.blind(rows), data.atlases.get(view.atlas)
+        size = atlas.size if atlas else data.source[view].shape[1]
+        chain, edges, done = Chain(view, size, (), ()), None, 0
         for step, key in zip(steps, self.store.keys(view, steps, data, self.rows), strict=True):
             if stored := self.store.find(key):
                 state = read_state(stored)
             else:
-                edges = chain.apply(source[view] if edges is None else edges, table, start=done)
-                done, forms = len(chain.steps), self._form_means(chain)
+                if edges is None and chain.steps:
+                    edges = chain.apply_to_rows(data.source[view], rows, table)
+                else:
+                    edges = (
+                        data.source[view][rows]
+                        if edges is None
+                        else chain.apply(edges, table, done)
+                    )
+                done, forms = len(chain.steps), self._form_means(chain, rows)
+                cases = data.cases[rows if step.needs_diagnosis else rows[:0]]
                 state = step.fit(edges, Training(table, cases, atlas, forms, data.has_series))
             chain = replace(chain, steps=(*chain.steps, step), states=(*chain.states, state))
-        if keep_output and edges is not None:
+        if keep_output and edges is not None and len(rows) == len(self.rows):
             self.subjects.outputs[chain] = chain.apply(edges, table, start=done)
         return chain
 
-    def _form_means(self, chain: Chain) -> Iterator[Array]:
-        parts = np.array_split(self.rows, -(-len(self.rows) // CACHED_ROWS))
-        tables = [self.data.blind(rows) for rows in parts]
+    def _form_means(self, chain: Chain, rows: Array) -> Iterator[Array]:
+        parts = np.array_split(rows, -(-len(rows) // CACHED_ROWS))
+        tables = list(map(self.data.blind, parts))
         for form in chain.view.other_forms(self.data.atlases):
             edges = self.data.source[form]
             blocks = (
-                chain.apply(edges[rows], table) for rows, table in zip(parts, tables, strict=True)
+                chain.apply(edges[part], table) for part, table in zip(parts, tables, strict=True)
             )
-            yield np.asarray(sum(block.sum(axis=0) for block in blocks)) / len(self.rows)
+            yield np.asarray(sum(block.sum(axis=0) for block in blocks)) / len(rows)
 
 
 def fit_steps(

@@ -1,12 +1,16 @@
 """What the inner folds' scores decide: a recipe's settings, and its calibration."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from asdcli._util.logistic import UNCALIBRATED, fit_calibration
 from asdcli._util.ranking import auc
-from asdcli.arrays import Array
+from asdcli.arrays import Array, State
+from asdcli.classifiers.base import HeldOut
+from asdcli.classifiers.kernel import lacking
+from asdcli.model.fitted import Model
 from asdcli.model.recipes import TRUST, Recipe
 
 # Log odds, before any data, of no trust against each other value. A useless starting model that is
@@ -16,26 +20,42 @@ DOUBT = 2.0
 
 class Tuning(NamedTuple):
     choice: dict[str, Any]
+    state: State  # to add to the classifier's
     calibration: tuple[float, float] = UNCALIBRATED
     inner_auc: float | None = None
 
+    def given_to(self, model: Model) -> Model:
+        learnt: dict[str, Any] = self._asdict() | {"state": model.state | self.state}
+        return replace(model, **learnt)
 
-def tune(scores: list[Array], truths: list[Array], recipe: Recipe) -> Tuning:
-    """`scores` has each inner fold's, as points of the grid by subjects."""
+
+def tune(found: list[list[Array | HeldOut]], truths: list[Array], recipe: Recipe) -> Tuning:
+    """`found` has each inner fold's scores, for each point of the grid."""
     choices = recipe.choices()
-    if not scores:
-        return Tuning(choices[0])
-    cases, calibration = np.concatenate(truths), UNCALIBRATED
+    if not found:
+        return Tuning(choices[0], {})
+    scores = [np.array([s.scores if isinstance(s, HeldOut) else s for s in own]) for own in found]
+    cases, calibration, state = np.concatenate(truths), UNCALIBRATED, State()
     if TRUST in recipe.grid:
         choice, pooled = _weighed(choices, np.hstack(scores), cases)
     else:
         aucs = [_mean_auc([own[at] for own in scores], truths) for at in range(len(choices))]
         best = int(np.argmax(aucs))
         choice, pooled = choices[best], np.hstack(scores)[best]
+        if recipe.takes_lacking:
+            state, pooled = _evened([cast(HeldOut, own[best]) for own in found], cases)
     if recipe.calibration != "none":
         calibration = fit_calibration(pooled, cases)
     by_fold = np.split(pooled, np.cumsum([len(truth) for truth in truths])[:-1])
-    return Tuning(choice, calibration, _mean_auc(by_fold, truths))
+    return Tuning(choice, state, calibration, _mean_auc(by_fold, truths))
+
+
+def _evened(folds: list[HeldOut], cases: Array) -> tuple[State, Array]:
+    """What puts the scores of subjects with different views on one scale, and their scores then."""
+    _, parts, rest, has, _ = (np.concatenate(own) for own in zip(*folds, strict=True))
+    state = lacking.measure(parts, has, cases)
+    shares = {"view_shares": np.mean([fold.shares for fold in folds], axis=0)}
+    return state, rest + lacking.evened(state | shares, has, parts.sum(axis=1))
 
 
 def _mean_auc(scores: list[Array], truths: list[Array]) -> float:

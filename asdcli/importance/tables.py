@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array
-from asdcli.importance.catalogue import Catalogue
+from asdcli.importance.catalogue import NO_REGION, Catalogue
 from asdcli.importance.findings import Findings
 
 SUMMARY = ["importance", "importance_se", "pattern", "sign_agreement"]
@@ -15,11 +15,11 @@ DECIMALS = 9  # far below one swapped pair's share of an AUC, and far above roun
 
 
 def edge_table(catalogue: Catalogue, folds: list[Findings], selects: bool) -> pd.DataFrame:
-    """Without the edges of regions that every fold dropped."""
+    """Without the edges of regions that every fold dropped. Measures are among the groups."""
     summary = _summary(np.array([f.edges for f in folds]), np.array([f.pattern for f in folds]))
     selected = np.mean([fold.used for fold in folds], axis=0) if selects else np.nan
     table = catalogue.edges.assign(**summary, selected=selected)
-    return table[table["pattern"].notna()].round(DECIMALS)
+    return table[table["pattern"].notna() & (table["region_b"] != NO_REGION)].round(DECIMALS)
 
 
 def group_table(catalogue: Catalogue, folds: list[Findings]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ TABLE_NAMES = (r"participants", r".*phenotyp.*|subjects|participants.*|ndar_subj
 # Folders of a BIDS dataset that hold no series: beside the subjects' folders, and inside them.
 BESIDE_SUBJECTS = ("atlases", "code", "logs", "phenotype", "sourcedata", "work")
 INSIDE_SUBJECTS = ("anat", "dwi", "figures", "fmap", "log", "perf")
+FREESURFER = ("label", "mri", "scripts", "stats", "surf", "tmp", "touch", "trash")
 PIPELINES = {  # told by a file's name, where no dataset_description.json says
     "XCP-D": r"_stat-(mean|pearsoncorrelation)_",
     "HALFpipe": r"_feature-",
@@ -50,8 +51,15 @@ def _own_table(folder: Path) -> Path | None:
     return None
 
 
-def scans_in(folder: Path, atlases: Sequence[str]) -> Iterator[ScanFile]:
-    """Every file under a folder that could be a scan, of any atlas. None of them is opened."""
+def scans_in(
+    folder: Path, atlases: Sequence[str], measures: Collection[Path] = ()
+) -> Iterator[ScanFile]:
+    """Every file under a folder that could be a scan, of any atlas. None of them is opened.
+
+    `measures` are files that are known to be something else.
+    """
+    tables = {os.path.realpath(path) for path in measures if path.suffix != ".stats"}
+    table_names = {path.name for path in measures}
     top, known = os.fspath(folder), tuple(atlases)
     seen: set[tuple[int, int]] = set()
     outputs: set[str] = set()
@@ -65,6 +73,7 @@ def scans_in(folder: Path, atlases: Sequence[str]) -> Iterator[ScanFile]:
         within = parent[len(top) :].lstrip(os.sep)
         passed = BESIDE_SUBJECTS * any(child.startswith("sub-") for child in children)
         passed += INSIDE_SUBJECTS * ("sub-" in within) + ("RealignParameter",)
+        passed += FREESURFER * ("stats" in children and "mri" in children)
         if "dvc.yaml" in names:  # the cohort's folder may hold the project
             outputs |= {os.path.normpath(parent / path) for path in layout_paths}
         passed += tuple(
@@ -74,6 +83,8 @@ def scans_in(folder: Path, atlases: Sequence[str]) -> Iterator[ScanFile]:
             c for c in children if c not in passed and not c.startswith((".", "__"))
         )
         for name in sorted(name for name in names if name.lower().endswith(grid.SUFFIXES)):
+            if name in table_names and os.path.realpath(Path(parent, name)) in tables:
+                continue
             if name[0] != "." and (found := describe(parent, within, name, known)):
                 yield found
 

@@ -20,12 +20,12 @@ from asdcli.cohort.scans import Scan, ScanStore
 from asdcli.errors import InputError
 from asdcli.inputs import repeats
 from asdcli.inputs.companions import Run
-from asdcli.inputs.roster import Roster, exclusions
+from asdcli.inputs.measures.taking import TakenTable, take_tables
+from asdcli.inputs.roster import MISSING_ATLAS, Roster, exclusions
 from asdcli.inputs.runs import read_runs
 from asdcli.inputs.series import NoSignal, infer_atlas, read_scan
 from asdcli.params import MAX_SUBJECTS, Compute
 
-MOST_LOST = 0.1  # share of a cohort that may be left out for lacking one of its atlases
 WORTH_PROCESSES = 400  # files; for fewer, starting workers takes longer than reading
 INFERENCE_FILES = 9
 FACTS = ("runs", "time_points", "empty_share", "tr", "motion")
@@ -34,19 +34,21 @@ FACTS = ("runs", "time_points", "empty_share", "tr", "motion")
 @dataclass(frozen=True, eq=False)
 class Intake:
     table: pd.DataFrame  # cleaned text, `cohort` and `fault`; a row per position in the scan stores
-    scans: pd.DataFrame  # per position and atlas: FACTS, digest, fault
+    scans: pd.DataFrame  # for each position's atlases: FACTS, digest, fault
     excluded: pd.DataFrame
     atlases: dict[str, Atlas]
     cohorts: dict[str, dict[str, str]]  # first and perhaps second: description, table_name
     repeats: list[list[int]]  # positions that share a scan
     notes: list[str]
+    measures: dict[str, TakenTable]
 
     def save(self, folder: Path) -> None:
         for name in ("table", "scans", "excluded"):
             write_csv(folder / f"{name}.csv", getattr(self, name))
         about = {name: getattr(self, name) for name in ("cohorts", "repeats", "notes")}
         atlases = {name: atlas.to_dict() for name, atlas in self.atlases.items()}
-        write_json(folder / "about.json", about | {"atlases": atlases})
+        measures = {name: taken._asdict() for name, taken in self.measures.items()}
+        write_json(folder / "about.json", about | {"atlases": atlases, "measures": measures})
 
     @classmethod
     def load(cls, folder: Path) -> "Intake":
@@ -57,6 +59,7 @@ class Intake:
             read(folder / "scans.csv").astype({"position": int} | dict.fromkeys(FACTS, float)),
             read(folder / "excluded.csv"),
             {name: Atlas.of(name, pd.DataFrame(v)) for name, v in about.pop("atlases").items()},
+            measures={name: TakenTable(**v) for name, v in about.pop("measures").items()},
             **about,
         )
 
@@ -67,7 +70,7 @@ def take_in(rosters: Mapping[str, Roster], stores: Path | None, compute: Compute
     tables, excluded = [], []
     runs: dict[str, list[list[Run]]] = {name: [] for name in names}
     for cohort, roster in rosters.items():
-        table, lacking = _complete_rows(roster, names)
+        table, lacking = _rows_with_scans(roster, names)
         tables.append(table.assign(cohort=cohort, fault=table.index.map(roster.faults.get)))
         excluded.append(pd.concat([roster.excluded, lacking]).assign(cohort=cohort))
         for name in names:
@@ -76,6 +79,7 @@ def take_in(rosters: Mapping[str, Roster], stores: Path | None, compute: Compute
     if len(table) > MAX_SUBJECTS:
         raise InputError(f"there are {len(table):,} subjects, and the limit is {MAX_SUBJECTS:,}")
 
+    measures, remarks = take_tables(rosters, table, stores)
     first = next(iter(rosters.values()))
     atlases = {name: first.atlases[name] or _inferred(name, runs[name]) for name in names}
     trs = pd.to_numeric(table["tr"], errors="coerce").tolist()
@@ -91,14 +95,14 @@ def take_in(rosters: Mapping[str, Roster], stores: Path | None, compute: Compute
             ScanStore(stores, name).write(scans)
         alike += repeats.repeats(sketches)
     noted = Counter(note for _, note in {(f["position"], n) for f in facts for n in f.pop("notes")})
-    notes = [note for roster in rosters.values() for note in roster.notes]
+    notes = [note for roster in rosters.values() for note in roster.notes] + remarks
     notes += [f"For {n:,} of the subjects, {note}." for note, n in sorted(noted.items())]
     cohorts = {
         cohort: {"description": roster.description, "table_name": roster.table_name}
         for cohort, roster in rosters.items()
     }
     scanned = pd.DataFrame(facts, columns=["position", "atlas", *FACTS, "digest", "fault"])
-    return Intake(table, scanned, pd.concat(excluded), atlases, cohorts, alike, notes)
+    return Intake(table, scanned, pd.concat(excluded), atlases, cohorts, alike, notes, measures)
 
 
 def _shared_atlases(rosters: Mapping[str, Roster]) -> list[str]:
@@ -111,22 +115,11 @@ def _shared_atlases(rosters: Mapping[str, Roster]) -> list[str]:
     raise InputError(f"the two cohorts share no atlas: {has}")
 
 
-def _complete_rows(roster: Roster, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that have every atlas or a fault, and the exclusions of the others."""
-    places = roster.table.index
-    lacks = [", ".join(name for name in names if p not in roster.runs[name]) for p in places]
-    detail = "no file for " + pd.Series(lacks, places, dtype=object)
-    incomplete = pd.Series(map(bool, lacks), places, dtype=bool)
-    incomplete &= ~places.isin(list(roster.faults))
-    if incomplete.mean() > MOST_LOST and (incomplete.sum() > 1 or incomplete.all()):
-        counts = ", ".join(f"{len(roster.runs[name]):,} have {name}" for name in names)
-        raise InputError(
-            f"mixed atlases: of {len(lacks):,} subjects in {roster.table_name}, {counts}. Every "
-            "subject needs the same ones: add the missing files, or keep only one atlas under "
-            "data.atlases in params.yaml"
-        )
-    lacking = exclusions(roster.table[incomplete], "missing atlas", detail[incomplete])
-    return roster.table[~incomplete], lacking
+def _rows_with_scans(roster: Roster, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that have any of these atlases or a fault, and the exclusions of the others."""
+    has_any = roster.table.index.isin([*roster.faults, *(p for n in names for p in roster.runs[n])])
+    lacking = exclusions(roster.table[~has_any], MISSING_ATLAS, f"no file for {', '.join(names)}")
+    return roster.table[has_any], lacking
 
 
 def _inferred(name: str, runs: list[list[Run]]) -> Atlas:
@@ -156,7 +149,8 @@ def _read_all(
     here = compute.model_copy(update={"cluster": None, "workers": workers})
     results = run_tasks(partial(_read, atlas, Path.cwd()), tasks, f"Reading {atlas.name}", here)
     for position, (scan, fact, sketch) in enumerate(results):
-        facts.append({"position": position, "atlas": atlas.name, "notes": [], **fact})
+        if fact:
+            facts.append({"position": position, "atlas": atlas.name, "notes": [], **fact})
         sketches.append(sketch)
         yield scan
 

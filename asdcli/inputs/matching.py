@@ -10,11 +10,12 @@ import pandas as pd
 from asdcli.cohort.ids import id_key, label_key, occasion_in, person_in
 from asdcli.cohort.schema import some
 from asdcli.errors import InputError
-from asdcli.inputs.names import ScanFile, key_within
+from asdcli.inputs.names import ANY_ATLAS, UNSAID, ScanFile, Traits, key_within
 from asdcli.inputs.phenotypes import of_session
 
 LONG_NUMBER = re.compile(r"(?:^|_)(\d{4,})$")  # an id by itself, whatever stands before it
 CONN = re.compile(r"(?:results)?ROI_Subject\d+_Condition")
+NO_TRAITS = Traits(ANY_ATLAS, UNSAID, 0, (), (), ())
 Occasion = set[tuple[str, str]]
 
 
@@ -48,6 +49,21 @@ def match(
             strays += [_as_session(file) for file in own if file not in stated]
             owned[place] = stated
     return owned, strays
+
+
+def places_named(names: Iterable[str], table: pd.DataFrame) -> dict[str, list[int]]:
+    """The rows that each id of another table stands for: a session's, or all of a person's."""
+    people, found = _People(table), {}
+    files = {name: ScanFile("", name, person_in(name), NO_TRAITS) for name in names}
+    exact = {name: people.named(file) for name, file in files.items()}
+    taken = set(exact.values())
+    for name, file in files.items():
+        if (key := exact[name]) is None and (key := people.loosely_named(file)) in taken:
+            key = None
+        own = _keys(occasion_in(name).items())
+        rows = people.rows.get(key or "", [])
+        found[name] = [place for place, stated in rows if stated <= own or own <= stated]
+    return found
 
 
 def require_conns_numbers(strays: Iterable[ScanFile], unmatched: pd.Series) -> None:

@@ -1,6 +1,5 @@
 """From rosters to a cohort in one call, what bars training on it, and its summary."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from asdcli._util.parallel import LOCAL
@@ -8,7 +7,8 @@ from asdcli.cohort.schema import listed, some
 from asdcli.cohort.table import CASE, CONTROL, Cohort
 from asdcli.errors import InputError
 from asdcli.inputs.intake import Intake, take_in
-from asdcli.inputs.roster import OTHER_GROUP, Roster
+from asdcli.inputs.lacking import Needs
+from asdcli.inputs.roster import OTHER_GROUP
 from asdcli.inputs.screening import screen
 from asdcli.inputs.sources import folder as folder_source
 from asdcli.params import Data, Filters, Second
@@ -17,17 +17,12 @@ from asdcli.params import Data, Filters, Second
 def read_folder(folder: Path, data: Data, stores: Path | None) -> Cohort:
     """A folder's whole cohort. Its scans go into scan stores under `stores`."""
     data = data.model_copy(update={"source": "folder", "second": Second()})
-    return read_rosters(
-        {"first": folder_source.roster(folder, data, "a folder of scans")}, data, stores
-    )
+    rosters = {"first": folder_source.roster(folder, data, "a folder of scans")}
+    return validated(take_in(rosters, stores, LOCAL), data, Filters(), {"first": "the reader"})
 
 
-def read_rosters(rosters: Mapping[str, Roster], data: Data, stores: Path | None) -> Cohort:
-    return validated(take_in(rosters, stores, LOCAL), data, Filters())
-
-
-def validated(intake: Intake, data: Data, filters: Filters) -> Cohort:
-    cohort, faults = screen(intake, data, filters)
+def validated(intake: Intake, data: Data, filters: Filters, needs: Needs) -> Cohort:
+    cohort, faults = screen(intake, data, filters, needs)
     if faults:
         again = ". A file of ABIDE's that you delete is downloaded again."
         end = (again if "abide1" in cohort.source else ":") + listed(faults)
@@ -74,6 +69,11 @@ def summary(cohort: Cohort) -> str:
     lines = [
         f"{cohort.description}: {who} at {sites} site{'s' * (sites != 1)}, in "
         f"{' and '.join(cohort.atlases)}"
+    ]
+    lines += [f"{name} has {len(own):,} measures" for name, own in cohort.measures.items()]
+    lines += [
+        f"Without {name}, and kept in the cohort: {len(ids):,} ({some(ids)})"
+        for name, ids in cohort.lacking.items()
     ]
     if runs > len(table):
         lines.append(f"{people:,} people have {runs:,} runs, and each subject's are combined")

@@ -10,7 +10,8 @@ from asdcli.inputs.companions import Run
 
 EXCLUDED_COLUMNS = ["subject", "site", "reason", "detail"]
 EXAMPLE_DATA = "a simulated example study"
-OTHER_GROUP, NO_ROW = "other group", "no row in the table"  # reasons that code looks for
+# Reasons that code looks for.
+OTHER_GROUP, NO_ROW, MISSING_ATLAS = "other group", "no row in the table", "missing atlas"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Roster:
     notes: list[str] = field(default_factory=list)  # for the report, so they name no subject
     understood: dict[str, str] = field(default_factory=dict)  # for `check`
     tables: list[Path] = field(default_factory=list)  # every table that was read
+    measures: dict[str, list[Path]] = field(default_factory=dict)  # each table's files
 
 
 def exclusions(rows: pd.DataFrame, reason: object, detail: object) -> pd.DataFrame:

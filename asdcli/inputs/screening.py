@@ -13,9 +13,10 @@ from asdcli.cohort.table import IDENTIFIERS, NUMBERS, SCAN_FACTS, TEXT, Cohort
 from asdcli.errors import InputError
 from asdcli.inputs.abide import institution_of
 from asdcli.inputs.columns import covariate_column
-from asdcli.inputs.filters import is_listed, verdicts
+from asdcli.inputs.filters import Verdict, is_listed, verdicts
 from asdcli.inputs.groups import people_and_groups
 from asdcli.inputs.intake import Intake
+from asdcli.inputs.lacking import Needs, atlas_verdicts, who_has
 from asdcli.inputs.repeats import linked
 from asdcli.inputs.roster import EXAMPLE_DATA, EXCLUDED_COLUMNS, exclusions
 from asdcli.inputs.runs import SAME_TR
@@ -26,7 +27,7 @@ MOST_LEVELS = 10  # a covariate with more numbers than this is no category, what
 SECOND = "second:"  # before the second cohort's ids, sites and groups
 
 
-def screen(intake: Intake, data: Data, filters: Filters) -> tuple[Cohort, list[str]]:
+def screen(intake: Intake, data: Data, filters: Filters, needs: Needs) -> tuple[Cohort, list[str]]:
     """The cohort, and the faults in tables and files that bar training on it."""
     parts, cell_faults = [], {}
     for cohort, rows in intake.table.groupby("cohort"):
@@ -40,11 +41,10 @@ def screen(intake: Intake, data: Data, filters: Filters) -> tuple[Cohort, list[s
     listed = is_listed(table, filters.exclude, excluded[0]["subject"])
     kept = pd.Series(True, table.index)
     misspelt = intake.table["diagnosis"].notna() & table["diagnosis"].isna()
-    for fails, reason, detail in (
-        (listed, "in validate.exclude", ""),
-        (misspelt, "unreadable diagnosis", ""),
-        *verdicts(table, filters),
-    ):
+    found: list[Verdict] = [(listed, "in validate.exclude", "")]
+    found += [(misspelt, "unreadable diagnosis", ""), *verdicts(table, filters)]
+    eligible = ~pd.concat([fails for fails, _, _ in found], axis=1).any(axis=1)
+    for fails, reason, detail in (*found, *atlas_verdicts(intake, needs, eligible)):
         excluded.append(exclusions(table, reason, detail)[fails & kept])
         kept &= ~fails
     same_scan = pd.Series(linked(len(table), intake.repeats))
@@ -63,19 +63,25 @@ def screen(intake: Intake, data: Data, filters: Filters) -> tuple[Cohort, list[s
             intake.cohorts.values(), filter(None, (data.source, data.second.source)), strict=False
         )
     ]
+    has = who_has(intake)[kept]
+    has = has.loc[:, has.any() | has.empty]  # a filter may leave nobody who has a view
+    described = " and ".join(about["description"] for about in intake.cohorts.values())
+    is_simulated = "simulated" in "+".join(sources)
     cohort = Cohort(
         table=final.reset_index(drop=True),
         excluded=pd.concat(excluded, ignore_index=True),
-        atlases=intake.atlases,
+        atlases={name: atlas for name, atlas in intake.atlases.items() if name in has},
         source="+".join(sources),
-        description=" and ".join(about["description"] for about in intake.cohorts.values()),
-        has_series=bool(scans["time_points"].notna().all()),
+        description=data.name + f" ({described})" * is_simulated if data.name else described,
+        matrix_atlases=list(scans["atlas"][scans["time_points"].isna()].unique()),
         fingerprint=_fingerprint(final, scans, intake),
         unfiltered=table[list(IDENTIFIERS)],
         classes=data.classes,
         covariates=covariates,
         repeats=[list(ids) for _, ids in final["subject"].groupby(same_scan) if len(ids) > 1],
         notes=[*intake.notes, *notes],
+        measures={name: taken.columns for name, taken in intake.measures.items() if name in has},
+        lacking={name: list(final["subject"][~own]) for name, own in has.items() if not own.all()},
     )
     wanted = ~listed & table["other_group"].isna()
     return cohort, _faults(intake, cell_faults, set(table.index[wanted]))
@@ -130,7 +136,7 @@ def _first_known(cells: pd.Series) -> pd.Series:
 def _with_scan_facts(table: pd.DataFrame, scans: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Add what the files said. A missing TR is the site's, where the rest of it agree on one."""
     by_scan = scans.drop(columns=["atlas", "digest", "fault"]).astype(float).groupby("position")
-    facts = by_scan.first().reset_index(drop=True).reindex(table.index)
+    facts = by_scan.first().reindex(table.index)
     # One unreadable or empty atlas spoils the subject.
     worst = by_scan["empty_share"].max().mask(by_scan["empty_share"].count() < by_scan.size())
     tr = facts["tr"].where(facts["tr"].between(*schema.RANGES["tr"][:2])).fillna(table["tr"])
@@ -148,7 +154,7 @@ def _with_scan_facts(table: pd.DataFrame, scans: pd.DataFrame) -> tuple[pd.DataF
         motion=table["motion"].fillna(facts["motion"]),
         runs=facts["runs"].fillna(0).astype(int),
         minutes=(facts["time_points"] * tr / 60).round(4),
-        empty_share=worst.to_numpy(),
+        empty_share=worst.reindex(table.index),
     ), notes
 
 
@@ -178,4 +184,5 @@ def _with_covariates(table: pd.DataFrame, names: list[str]) -> tuple[pd.DataFram
 def _fingerprint(table: pd.DataFrame, scans: pd.DataFrame, intake: Intake) -> str:
     labels = {name: atlas.to_dict() for name, atlas in intake.atlases.items()}
     parts = (table.to_csv(lineterminator="\n", index=False), json.dumps(labels), *scans["digest"])
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+    tables = (name + taken.digest for name, taken in intake.measures.items())
+    return hashlib.sha256("\n".join([*parts, *tables]).encode()).hexdigest()

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -88,14 +88,21 @@ class Subject:
         return atlas.name, reading
 
 
-def find_subjects(paths: Sequence[Path], atlases: Sequence[str], data: Data) -> list[Subject]:
-    """The subjects in any mix of series files, tables and folders. Only `atlases` are wanted."""
+def find_subjects(
+    paths: Sequence[Path], atlases: Sequence[str], data: Data, measures: Collection[Path] = ()
+) -> list[Subject]:
+    """The subjects in any mix of series files, tables and folders. Only `atlases` are wanted.
+
+    `measures` are files among them that hold no scan.
+    """
     subjects, loose = [], []
     for path in dict.fromkeys(paths):
+        if path in measures:  # as a shell's wildcard brings them
+            continue
         if path.is_dir():
-            subjects += _in_folder(path, atlases, data)
+            subjects += _in_folder(path, atlases, data, measures)
         elif is_table(path):
-            found = list(folders.scans_in(path.parent, atlases))
+            found = list(folders.scans_in(path.parent, atlases, measures))
             subjects += _rows(list_table(path, path.parent, found, atlases, data), data)
         else:
             folder = path.absolute().parent.name
@@ -144,9 +151,11 @@ def _less_companions(files: list[ScanFile]) -> list[ScanFile]:
     return [file for file in files if grid.suffix(file.path) or file.subject not in scanned]
 
 
-def _in_folder(folder: Path, atlases: Sequence[str], data: Data) -> list[Subject]:
+def _in_folder(
+    folder: Path, atlases: Sequence[str], data: Data, measures: Collection[Path]
+) -> list[Subject]:
     """If it has a table, a file without a row is a subject with a fault."""
-    table, found = folders.table_in(folder), list(folders.scans_in(folder, atlases))
+    table, found = folders.table_in(folder), list(folders.scans_in(folder, atlases, measures))
     if table is None and not found:
         raise InputError(f"{folder} holds no series files and no participants.csv")
     if table is None:

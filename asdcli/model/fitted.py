@@ -1,6 +1,6 @@
 """A fitted recipe. Test folds, importance and `predict` all score through this one path."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -10,12 +10,15 @@ import pandas as pd
 from asdcli._util.logistic import UNCALIBRATED, sigmoid
 from asdcli.arrays import Array, State
 from asdcli.atlases.edges import column_of_pair
-from asdcli.classifiers.base import Inputs
-from asdcli.connectivity.views import View
+from asdcli.classifiers.base import Block, Inputs
+from asdcli.connectivity.views import View, has_view
 from asdcli.model.phenotypes import encode, encoded
 from asdcli.model.recipes import Recipe
 from asdcli.model.score import Score
 from asdcli.steps.base import Step
+
+# Blocks of this size stay in the processor's cache from step to step, and their memory is reused.
+BLOCK_BYTES, FEWEST_ROWS = 2**22, 16
 
 
 class ViewSource(Protocol):
@@ -24,31 +27,56 @@ class ViewSource(Protocol):
     def __getitem__(self, view: View, /) -> Array: ...
 
 
+def _stride(edges: Array) -> int:
+    return max(FEWEST_ROWS, BLOCK_BYTES // max(edges[:1].nbytes, 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Chain:
     """One view's steps, fitted."""
 
     view: View
-    regions: int
+    size: int  # the atlas's regions, or the table's measures
     steps: tuple[Step, ...]
     states: tuple[State, ...]
 
     def apply(self, edges: Array, table: pd.DataFrame, start: int = 0) -> Array:
+        """Through the steps from `start` on."""
+        if len(edges) > _stride(edges) and start < len(self.steps):
+            return self.apply_to_rows(edges, np.arange(len(edges)), table, start)
         for step, state in zip(self.steps[start:], self.states[start:], strict=True):
             edges = step.apply(state, edges, table)
         return edges
 
+    def apply_to_rows(
+        self, edges: Array, rows: Array, table: pd.DataFrame, start: int = 0
+    ) -> Array:
+        """As `apply` on `edges[rows]`, without that copy. `table` has just those subjects."""
+        for part, block in self.blocks(edges, rows, table, start):
+            if not part.start:
+                output = np.empty((len(rows), block.shape[1]), block.dtype)
+            output[part] = block
+        return output
+
+    def blocks(
+        self, edges: Array, rows: Array, table: pd.DataFrame, start: int = 0
+    ) -> Iterator[tuple[slice, Array]]:
+        """The same, a few subjects at a time, with their places among `rows`."""
+        for first in range(0, len(rows) or 1, stride := _stride(edges)):
+            part = slice(first, first + stride)
+            yield part, self.apply(edges[rows[part]], table.iloc[part], start)
+
     @property
     def columns(self) -> Array:
         """The atlas's edges that get through: to the classifier, or to a closing PCA."""
-        columns = np.arange(self.regions * (self.regions - 1) // 2)
+        columns = np.arange(self.size if self.view.is_table else self.size * (self.size - 1) // 2)
         for step, state in zip(self.steps, self.states, strict=True):
             columns = columns[step.kept(state)]
         return columns
 
     @property
     def places(self) -> Array:
-        return column_of_pair(self.regions, self.columns)
+        return column_of_pair(self.size, self.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +100,11 @@ class Model:
 
     @property
     def atlases(self) -> list[str]:
-        return list(dict.fromkeys(view.atlas for view in self.views))
+        return list(dict.fromkeys(view.atlas for view in self.views if not view.is_table))
+
+    @property
+    def tables(self) -> list[str]:
+        return [view.atlas for view in self.views if view.is_table]
 
     @property
     def takes_any_atlas(self) -> bool:
@@ -90,6 +122,7 @@ class Model:
                 s.tolerates_preprocessing(state) for s, state in zip(c.steps, c.states, strict=True)
             )
             for c in self.chains
+            if not c.view.is_table
         )
 
     @property
@@ -111,17 +144,29 @@ class Model:
     def inputs(self, source: ViewSource, table: pd.DataFrame) -> Inputs:
         return Batch(source, table).inputs(self)
 
-    def assemble(self, outputs: Sequence[Array], table: pd.DataFrame) -> Inputs:
-        """The classifier's inputs, from each chain's output."""
-        blocks = outputs[: len(self.feature_chains)] or [np.empty((len(table), 0), np.float32)]
-        return Inputs(
-            edges=np.hstack(blocks) if len(blocks) > 1 else blocks[0],
+    def assemble(
+        self, outputs: Sequence[Array], table: pd.DataFrame, has: Array | None = None
+    ) -> Inputs:
+        """The classifier's inputs, from each chain's output. `has` is as `Batch.has` gives it."""
+        chains = self.feature_chains
+        views = outputs[: len(chains)] or [np.empty((len(table), 0), np.float32)]
+        # With no outputs it is for the subjects' space, where only a view's width matters.
+        widths = [own.shape[1] for own in outputs] or [len(chain.columns) for chain in chains]
+        inputs = Inputs(
+            edges=np.hstack(views) if len(views) > 1 or has is not None else views[0],
             phenotypes=encode(self.encoding, table, self.recipe.phenotypes),
             age=table["age"].to_numpy(float),
             graph=outputs[-1] if self.recipe.classifier.graph_kind else None,
             places=self.chains[0].places if self.recipe.classifier.needs_regions else None,
             start=table[self.start_column].to_numpy(float) if self.recipe.start_from else None,
+            blocks=tuple(Block(c.view.atlas, w) for c, w in zip(chains, widths, strict=False)),
+            has=has,
+            groups=pd.factorize(table["group"])[0] if "group" in table else None,
         )
+        if has is not None:
+            for edges, own in zip(inputs.views, has.T, strict=True):
+                edges[~own] = 0
+        return inputs
 
     def score(self, source: ViewSource, table: pd.DataFrame) -> Array:
         return Batch(source, table).score(self)
@@ -138,21 +183,38 @@ class Model:
 class Batch:
     """Subjects to score, with the work that several models have in common done once."""
 
-    def __init__(self, source: ViewSource, table: pd.DataFrame) -> None:
-        """Both have a row per subject. The table has no diagnosis."""
+    def __init__(self, source: ViewSource, table: pd.DataFrame, rows: Array | None = None) -> None:
+        """`table` has a row per subject, and no diagnosis. `rows` are theirs in `source`."""
         self.source, self.table = source, table
+        self.rows = np.arange(len(table)) if rows is None else rows
         self.outputs: dict[Chain, Array] = {}
+        self._has: dict[View, Array] = {}
         self._latest: dict[tuple[Chain, ...], Inputs] = {}  # just one, since each is a large copy
 
     def inputs(self, model: Model) -> Inputs:
         """For models that were fitted together, and so encode the phenotypes alike."""
         if model.chains not in self._latest:
             self._latest.clear()
-            for chain in set(model.chains) - set(self.outputs):
-                self.outputs[chain] = chain.apply(self.source[chain.view], self.table)
-            outputs = [self.outputs[chain] for chain in model.chains]
-            self._latest[model.chains] = model.assemble(outputs, self.table)
+            outputs = list(map(self.output, model.chains))
+            self._latest[model.chains] = model.assemble(outputs, self.table, self.has(model))
         return self._latest[model.chains]
+
+    def output(self, chain: Chain) -> Array:
+        if chain not in self.outputs:
+            self.outputs[chain] = chain.apply_to_rows(
+                self.source[chain.view], self.rows, self.table
+            )
+        return self.outputs[chain]
+
+    def has_view(self, view: View) -> Array:
+        if view not in self._has:
+            self._has[view] = has_view(self.source[view], self.rows)
+        return self._has[view]
+
+    def has(self, model: Model) -> Array | None:
+        """Subjects by views, or None where nobody lacks one."""
+        has = list(map(self.has_view, model.views)) if model.recipe.takes_lacking else []
+        return None if np.all(has) else np.column_stack(has)
 
     def score(self, model: Model) -> Array:
         return model.recipe.classifier.score(model.state, self.inputs(model)).astype(np.float64)

@@ -9,16 +9,18 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from asdcli._util import methods
-from asdcli.classifiers.base import Classifier
+from asdcli.classifiers.base import Classifier, KernelClassifier
+from asdcli.cohort.schema import some
 from asdcli.cohort.table import Cohort
 from asdcli.connectivity.views import View
 from asdcli.errors import InputError
-from asdcli.model.features import Features
+from asdcli.model.features import Features, listed
 from asdcli.model.phenotypes import RESERVED, Imputation, Phenotype
 from asdcli.model.variants import Fallbacks
 from asdcli.params import Count, Name, Params, Section, checked, unknown
 from asdcli.steps.base import Step
 from asdcli.steps.fill import Fill
+from asdcli.steps.standardize import Standardize
 from asdcli.steps.tangent import Tangent
 
 Calibration = Literal["folds", "holdout", "none"]
@@ -77,7 +79,29 @@ class Recipe:
     start_from: str | None = None  # `shipped` or a bundle's folder; in a bundle, that one's name
 
     def views(self, cohort: Cohort) -> list[View]:
-        return self.features.views(cohort) if self.features else []
+        views = self.features.views(cohort) if self.features else []
+        for view in () if self.takes_lacking else views:
+            if lacking := cohort.lacking.get(view.atlas):
+                raise InputError(
+                    f"there is no {view.atlas} for {some(lacking)}, and a recipe that uses "
+                    f"{self.classifier.name} needs everyone's. Use one such as multimodal, in "
+                    "which a subject may lack a view, or list them under validate.exclude"
+                )
+        return views
+
+    @property
+    def takes_lacking(self) -> bool:
+        """Whether a subject may lack a view, without the model's learning anything from that."""
+        maps = self.start_from or (self.features and self.features.any_atlas)
+        mixes = any(step.mixes for step in self.steps)
+        return isinstance(self.classifier, KernelClassifier) and not (maps or mixes)
+
+    @property
+    def keeps_kernels(self) -> bool:
+        """Whether it is solved from inner products that no diagnosis enters."""
+        steps = (step for choice in self.choices() for step in self.choose(choice).steps)
+        is_kernel = isinstance(self.classifier, KernelClassifier)
+        return is_kernel and not any(step.needs_diagnosis for step in steps)
 
     def start_column(self, views: Iterable[View]) -> str:
         """The column that has the starting model's log odds, from just these views' atlases."""
@@ -89,9 +113,12 @@ class Recipe:
 
     def chains(self, views: list[View]) -> list[tuple[View, tuple[Step, ...]]]:
         """Each view with the steps that it goes through, and then the graph's, if there is one."""
-        chains = [(view, _completed(view, self.steps)) for view in views]
+        cleaning = tuple(step for step in self.steps if step.cleans)
+        chains = [
+            (view, _completed(view, (*cleaning, Standardize()) if view.is_table else self.steps))
+            for view in views
+        ]
         if graph := self.graph_view(views):
-            cleaning = tuple(step for step in self.steps if step.cleans_graph)
             chains.append((graph, _completed(graph, cleaning)))
         return chains
 
@@ -154,12 +181,13 @@ class Recipe:
 def resolve(params: Params, name: str) -> Recipe:
     shared = {"harmonize": params.harmonize.model_dump(), "rfe": params.select.model_dump()}
     recipe = parse(params.recipes[name], f"recipes.{name}", shared)
-    if recipe.features and recipe.features.atlas not in (
-        known := ["first", "all", *params.data.atlases]
+    features = recipe.features or Features()
+    for kind, given, known in (
+        ("atlas", features.atlas, ["first", "all", *params.data.atlases]),
+        ("table", features.measures, ["all", *params.data.measures]),
     ):
-        raise InputError(
-            f"recipes.{name}.features: {unknown('atlas', recipe.features.atlas, known)}"
-        )
+        for source in set(listed(given)) - set(known):
+            raise InputError(f"recipes.{name}.features: {unknown(kind, source, known)}")
     allowed = [*get_args(Phenotype), *params.data.covariates]
     for column in recipe.columns():
         if column not in allowed:
@@ -168,6 +196,17 @@ def resolve(params: Params, name: str) -> Recipe:
                 "`harmonize.covariates` to name a further column, list it in data.covariates)"
             )
     return recipe
+
+
+def atlases_needed(params: Params) -> dict[str, str]:
+    """Those that a subject can't lack, as recipes name them, each with a recipe that needs it."""
+    chosen = {name: resolve(params, name) for name in reversed(params.models)}
+    return {
+        atlas: name
+        for name, recipe in chosen.items()
+        if recipe.features and not recipe.takes_lacking
+        for atlas in listed(recipe.features.atlas)
+    }
 
 
 def parse(given: Any, where: str, shared: dict[str, dict[str, Any]] | None = None) -> Recipe:
@@ -218,11 +257,19 @@ def _check(recipe: Recipe, where: str) -> None:
             raise InputError(f"{where}.steps: {step.name} must be the first step")
         if step.is_kind:
             raise InputError(f"{where}.steps: ask for {step.name} as `features.kind`")
+    mixes, atlases = (
+        any(step.mixes for step in recipe.steps),
+        listed((features or Features()).atlas),
+    )
     if recipe.classifier.needs_regions:
-        mixes = any(step.mixes for step in recipe.steps)
-        one_view = features and features.atlas != "all" and features.band_pass != "both"
-        if not (features and one_view and len(features.kind) == 1) or mixes:
+        one_atlas = features and len(atlases) == 1 and atlases != ("all",) and not features.measures
+        one_view = features and len(features.kind) == 1 and features.band_pass != "both"
+        if not (one_atlas and one_view) or mixes:
             raise InputError(f"{where}: a graph network takes one view of one atlas, without pca")
+    if features and features.measures and (mixes or recipe.start_from or features.any_atlas):
+        raise InputError(f"{where}: tables of measures don't go with pca, start_from or any_atlas")
+    if not (recipe.fallbacks.refit or recipe.takes_lacking):
+        raise InputError(f"{where}: fallbacks.refit can be false only for ridge, without pca")
     for key in recipe.grid:
         if (owner := key.rpartition(".")[0]) and owner not in names:
             raise InputError(f"{where}.grid: {unknown('step', owner, names)}")

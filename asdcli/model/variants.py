@@ -11,6 +11,9 @@ from asdcli.params import Section
 
 
 class Fallbacks(Section):
+    refit: bool = True
+    """Fit a model for each atlas alone, and for scans without a TR. With `false` there is one
+    model, which scores a subject from whichever of its views they have."""
     tested: bool = False
     """Cross-validate the fallbacks in the outer folds, as the full model is. Otherwise they quote
     their AUC in the inner folds, which is quicker but optimistic."""
@@ -33,12 +36,13 @@ class Variant:
         return ", ".join(filter(None, [atlases, "TR" * needs_tr, "age" * self.needs_age]))
 
 
-def variants(views: list[View], without_age: dict[str, Any]) -> list[Variant]:
+def variants(views: list[View], without_age: dict[str, Any], refit: bool = True) -> list[Variant]:
     """Every atlas or one, with a TR or not, with an age or not. The first lacks nothing."""
-    atlases = list(dict.fromkeys(view.atlas for view in views))
+    atlases = list(dict.fromkeys(view.atlas for view in views if not view.is_table))
     view_sets = (
-        tuple(view for view in views if view.atlas in some and (tr or not view.band_pass))
+        tuple(v for v in views if (v.is_table or v.atlas in some) and (tr or not v.band_pass))
         for some, tr in product([atlases, *([atlas] for atlas in atlases)], [True, False])
+        if refit
     )
     ages = [({}, True), (without_age, False)] if without_age else [({}, False)]
     distinct = dict.fromkeys([tuple(views), *filter(None, view_sets)])

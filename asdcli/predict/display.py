@@ -154,11 +154,19 @@ def _print_explanation(subject: str, explanation: Explanation, case: str) -> Non
         if rows := [(c.first, c.second, f"{c.log_odds:+.3f}") for c in contributions]:
             print_table([title, title], ["Log odds"], rows)
             say(f"{explanation.share_of(contributions, what).capitalize()}.")
+    if explanation.measures:
+        leading = explanation.measures[:SHOWN_NETWORKS]
+        rows = [(c.first, c.second, f"{c.log_odds:+.3f}") for c in leading]
+        print_table(["Table", "Measure"], ["Log odds"], rows)
+        say(
+            f"All its measures add {explanation.measures[-1].cumulative:+.2f} to the scan's effect."
+        )
     say("Region names and networks are model-labelled.\n")
 
 
 def _in_one_cell(explanation: Explanation) -> str:
     shown = explanation.connections + explanation.networks[:SHOWN_NETWORKS]
+    shown += explanation.measures[:SHOWN_NETWORKS]
     return "; ".join(f"{c.first} ~ {c.second} {c.log_odds:+.3f}" for c in shown)
 
 

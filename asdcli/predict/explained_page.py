@@ -46,6 +46,11 @@ def blocks(bundle: Bundle, result: Prediction) -> Iterator[Block]:
     placed, direction = regions.dropna(subset=PLACE), f"Log odds (+: towards {label(case, 28)})"
     yield from _regions(explanation, placed, direction)
     yield from _connections(explanation, placed, direction)
+    if explanation.measures:
+        yield Heading("Measures")
+        total = words.number(explanation.measures[-1].cumulative, "+.2f")
+        yield f"Beside the scan, this person's measures moved the log odds by {total}."
+        yield _table("measures", explanation.measures, "Table", "Measure")
 
 
 def _networks(explanation: Explanation, log_odds: float, case: str) -> Iterator[Block]:
@@ -62,7 +67,7 @@ def _networks(explanation: Explanation, log_odds: float, case: str) -> Iterator[
         moves[f"the other {words.count(rest, 'pair')}"] = explanation.log_odds - top[-1].cumulative
     start = pd.Series({"An average scan": log_odds - explanation.log_odds})
     caption = (
-        "From an average scan, with this person's phenotypes and the assumed prevalence, to this "
+        "From an average scan, with this person's other inputs and the assumed prevalence, to this "
         "one. A bar holds all the connections of a pair of networks."
     )
     if explanation.method == "occlusion":
@@ -110,10 +115,14 @@ def _connections(explanation: Explanation, placed: pd.DataFrame, direction: str)
     else:
         yield Note("There is no glass brain: the atlas's region table lacks coordinates.")
     yield _share(explanation, explanation.connections, "connections below")
-    data, signed = pd.DataFrame(map(asdict, largest)), partial(words.number, form="+.3f")
+    yield _table("connections", largest, "Region", "Other region")
+
+
+def _table(name: str, parts: list[Contribution], *headings: str) -> Table:
+    data, signed = pd.DataFrame(map(asdict, parts)), partial(words.number, form="+.3f")
     shown = data.assign(**data[["log_odds", "cumulative"]].map(signed))[:CONNECTIONS]
-    shown.columns = ["Region", "Other region", "Log odds", "With those above"]
-    yield Table("connections", f"The largest. The file has {len(data)}.", data, shown)
+    shown.columns = [*headings, "Log odds", "With those above"]
+    return Table(name, f"The largest. The file has {len(data)}.", data, shown)
 
 
 def _share(explanation: Explanation, leading: list[Contribution], what: str) -> str:

@@ -30,12 +30,17 @@ def explain(
     atlases: Mapping[str, Atlas],
     features: dict[View, Array],
     table: pd.DataFrame,
-    inherited: Mapping[str, Array] | None = None,
+    inherited: Mapping[str, Array] | None,
+    measures: Mapping[str, list[str]],
 ) -> Explanation:
     """`features` and `table` have one row. `inherited` are edges' effects by way of a start."""
     used = [atlases[name] for name in model.atlases]
     effects: Effects
+    by_measure: dict[tuple[str, str], float] = {}
     if (by_edge := exact(model, features, table)) is not None:
+        for name in model.tables:
+            named = zip(measures[name], by_edge.pop(name), strict=True)
+            by_measure |= {(name, measure): effect for measure, effect in named if effect}
         for name, more in (inherited or {}).items():
             by_edge[name] = by_edge.get(name, 0) + more
         used = [atlases[name] for name in by_edge]
@@ -57,6 +62,7 @@ def explain(
     edges = [part for atlas in used for part in _largest(atlas, by_edge[atlas.name])]
     pairs = [(*ends, selection) for ends, selection in _network_pairs(used).items()]
     (whole,) = effects([{name: np.arange(len(own)) for name, own in by_edge.items()}])
+    leading = sorted(by_measure, key=lambda names: -abs(by_measure[names]))
     return Explanation(
         method,
         float(slope * whole),
@@ -67,6 +73,12 @@ def explain(
             for atlas in used * (method == "exact")
             for name, effect in _by_region(atlas, by_edge[atlas.name])
         },
+        [
+            Contribution(*names, float(slope * by_measure[names]), float(slope * so_far))
+            for names, so_far in zip(
+                leading, np.cumsum([by_measure[n] for n in leading]), strict=True
+            )
+        ],
     )
 
 
@@ -100,10 +112,10 @@ def exact(
     if weights is None or any(step.mixes for step in model.recipe.steps):
         return None
     by_edge, start = {view.atlas: np.zeros(x.shape[1]) for view, x in features.items()}, 0
-    for chain in model.chains:
+    for chain, has in zip(model.chains, inputs.present[0], strict=False):
         part = slice(start, start := start + len(chain.columns))
         distance = inputs.edges[0, part] - _average(chain, features[chain.view], table)
-        by_edge[chain.view.atlas][chain.columns] += weights[0, part] * distance
+        by_edge[chain.view.atlas][chain.columns] += has * weights[0, part] * distance
     return by_edge
 
 

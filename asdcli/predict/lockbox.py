@@ -10,9 +10,8 @@ from asdcli._util import fingerprint, layout
 from asdcli._util.logistic import is_flat
 from asdcli.bundle.load import load
 from asdcli.cohort.folds import Folds
-from asdcli.cohort.scans import ScanStore
 from asdcli.cohort.table import Cohort
-from asdcli.connectivity.views import edges
+from asdcli.connectivity.store import rows_of
 from asdcli.errors import InputError
 from asdcli.predict.evaluation import Evaluation
 from asdcli.predict.needs import FLAT
@@ -48,9 +47,7 @@ def open_lockbox(names: Sequence[str]) -> tuple[Cohort, Evaluation, dict[str, li
         model, features = bundle.models[0], {}
         warnings[name] = [FLAT] * is_flat(model.calibration)
         for view in model.views:
-            store = ScanStore(root / layout.SCANS, view.atlas)
-            scans = zip(table["scan"], table["tr"], strict=True)
-            features[view] = np.array([edges(store[position], view, tr) for position, tr in scans])
+            features[view] = np.vstack(list(rows_of(view, cohort, table, root / layout.SCANS)))
         blind = table.drop(columns="diagnosis")
         if bundle.start:
             start = Scorer(bundle.start, settings.data.atlases)

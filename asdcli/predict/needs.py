@@ -10,8 +10,10 @@ from asdcli._util.logistic import is_flat
 from asdcli.bundle.contents import RANGED, Bundle
 from asdcli.cohort.scans import Scan
 from asdcli.cohort.schema import RANGES
+from asdcli.connectivity.views import View
 from asdcli.errors import InputError
 from asdcli.model.fitted import Model
+from asdcli.predict.measures import MEASURES
 
 FLAT = (
     "the model did no better than chance in its inner folds, so it gives everyone the same "
@@ -30,17 +32,38 @@ def best_model(bundle: Bundle, scans: Mapping[str, Scan], known: Mapping[str, An
     raise InputError(f"the model needs {' and '.join(fewest)}")
 
 
+def can_have(view: View, scans: Mapping[str, Scan], known: Mapping[str, Any]) -> bool:
+    if view.is_table:
+        return view.atlas in known.get(MEASURES, ())
+    if (scan := scans.get(view.atlas)) is None or (view.needs_series and scan.is_matrix):
+        return False
+    return _has_tr(scan, known) or not view.band_pass
+
+
+def _has_tr(scan: Scan | None, known: Mapping[str, Any]) -> bool:
+    return "tr" in known or not (scan is None or np.isnan(scan.trs).any())
+
+
 def _lacking(
     bundle: Bundle, model: Model, scans: Mapping[str, Scan], known: Mapping[str, Any]
 ) -> Iterator[str]:
-    yield from (f"a {atlas} scan" for atlas in model.atlases if atlas not in scans)
-    if any(v.needs_series and v.atlas in scans and scans[v.atlas].is_matrix for v in model.views):
-        yield "time series, not a correlation matrix"
-    if "tr" not in known and any(
-        view.band_pass and (view.atlas not in scans or np.isnan(scans[view.atlas].trs).any())
-        for view in model.views
-    ):
-        yield "the repetition time (--tr)"
+    usable = [view for view in model.views if can_have(view, scans, known)]
+    if not model.recipe.fallbacks.refit:
+        if model.views and not ((usable and scans.keys() & model.atlases) or not model.atlases):
+            yield f"a scan in {' or '.join(model.atlases)}"
+        elif model.views and not usable:
+            yield f"its {' or '.join(model.tables)} (--measures)"
+    else:
+        yield from (f"a {atlas} scan" for atlas in model.atlases if atlas not in scans)
+        if any(
+            v.needs_series and v.atlas in scans and scans[v.atlas].is_matrix for v in model.views
+        ):
+            yield "time series, not a correlation matrix"
+        if any(v.band_pass and not _has_tr(scans.get(v.atlas), known) for v in model.views):
+            yield "the repetition time (--tr)"
+        if not (model.recipe.takes_lacking and model.atlases):
+            absent = (name for name in model.tables if name not in known.get(MEASURES, ()))
+            yield from (f"its {name} (--measures)" for name in absent)
     if model.needs_age and "age" not in known:
         yield "an age (--age)"
     if not model.views and (names := phenotypes_of(bundle, model)) and not set(names) & set(known):
@@ -76,6 +99,13 @@ def cautions(
         yield (
             f"no {', '.join(absent)} given; the training average stands in, so the model may do "
             "worse than its quoted score"
+        )
+    if lacks := [view for view in model.views if not can_have(view, scans, known)]:
+        names = (f"band-passed {v.atlas}" if v.atlas in scans else v.atlas for v in lacks)
+        remedy = ". --measures names a table's files" * any(view.is_table for view in lacks)
+        yield (
+            f"it has no {' or '.join(dict.fromkeys(names))}, so it was scored on its other views, "
+            f"and the model may do worse than its quoted score{remedy}"
         )
     for atlas in scans:
         if atlas not in model.atlases:

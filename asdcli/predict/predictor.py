@@ -1,7 +1,7 @@
 """A saved model at work. Each subject is scored alone, so no result depends on its batch."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from asdcli.inputs.subjects import Subject, clean_phenotypes, find_subjects
 from asdcli.params import Data, unknown
 from asdcli.predict.atlases import Reader
 from asdcli.predict.batches import for_each
+from asdcli.predict.measures import MEASURES, files_beside, in_order, stated_files, with_measures
 from asdcli.predict.overlap import Trainees
 from asdcli.predict.results import SIMULATED_SCAN, Prediction
 from asdcli.predict.scoring import Scorer
@@ -79,6 +80,7 @@ class Predictor:
         *paths: str | os.PathLike[str],
         prevalence: float | None = None,
         explain: bool = False,
+        measures: Mapping[str, str | os.PathLike[str]] | None = None,
         **phenotypes: Any,
     ) -> list[Prediction]:
         """Score the subjects in files, folders or tables.
@@ -92,6 +94,9 @@ class Predictor:
             set's.
         explain : bool, default=False
             Also find the connections and networks that moved the score.
+        measures : dict, optional
+            For a model with tables of measures, each one's files, as in ``{"anatomy":
+            "freesurfer"}``. By default they are looked for beside the scans.
         **phenotypes
             Values for subjects who have none of their own, such as ``age=12, tr=2``, and the
             model's covariates by name. `atlas`, `task`, `session`, `run` and `variant` choose
@@ -103,7 +108,8 @@ class Predictor:
             One for each subject. A subject who could not be scored has an `error`.
         """
         chosen = self.reading(**{name: phenotypes.pop(name, None) for name in CHOICES})
-        return chosen.predict_subjects(chosen.find(paths), prevalence, explain, phenotypes)
+        subjects = chosen.find(paths, (f"{name}={own}" for name, own in (measures or {}).items()))
+        return chosen.predict_subjects(subjects, prevalence, explain, phenotypes)
 
     def reading(self, atlas: str | None = None, **choices: str | None) -> "Predictor":
         """The same model, reading only this atlas (NAME or NAME=IMAGE), task, session and so on."""
@@ -118,6 +124,7 @@ class Predictor:
         *,
         prevalence: float | None = None,
         explain: bool = False,
+        measures: Mapping[str, Mapping[str, float]] | None = None,
         **phenotypes: Any,
     ) -> Prediction:
         """Score one scan that is already in memory.
@@ -131,6 +138,8 @@ class Predictor:
             set's.
         explain : bool, default=False
             Also find the connections and networks that moved the score.
+        measures : dict, optional
+            For a model with tables of measures, the subject's values by table and then by measure.
         **phenotypes
             The subject's phenotypes, such as ``age=12, tr=2``, and the model's covariates by name.
 
@@ -150,11 +159,24 @@ class Predictor:
             atlas, scan = scan_in_grid(_grid(given), options)
             scans[atlas.name], atlases[atlas.name] = scan, atlas
         blank = self._blank("subject", prevalence)
+        known = self._cleaned(phenotypes) | {
+            MEASURES: in_order(measures or {}, self.bundle.measures)
+        }
         with threadpool_limits(1):
-            return self._scorer.score(blank, scans, atlases, self._cleaned(phenotypes), explain)
+            return self._scorer.score(blank, scans, atlases, known, explain)
 
-    def find(self, paths: Sequence[str | os.PathLike[str]]) -> list[Subject]:
-        return find_subjects([Path(path) for path in paths], self._reader.names, self.data)
+    def find(
+        self, paths: Sequence[str | os.PathLike[str]], measures: Iterable[str] = ()
+    ) -> list[Subject]:
+        """`measures` are as `--measures` takes them."""
+        given, tables = [Path(path) for path in paths], self.bundle.measures
+        names = dict.fromkeys([*self.data.measures, *tables])
+        files = {name: files_beside(given, name, self.data.measures.get(name)) for name in names}
+        stated = stated_files(measures, list(tables))
+        every = {file for own in (*files.values(), *stated.values()) for file in own}
+        subjects = find_subjects(given, self._reader.names, self.data, every)
+        wanted = {name: own for name, own in (files | stated).items() if own and name in tables}
+        return with_measures(subjects, wanted, tables) if wanted else subjects
 
     def predict_subjects(
         self,

@@ -36,6 +36,7 @@ class Explanation:
     largest: list[Contribution]  # the connections that a page draws
     networks: list[Contribution]  # every pair, largest first
     regions: dict[str, float]  # each has half of its connections' effects; only where `exact`
+    measures: list[Contribution]  # a table's name and a measure's, largest first; likewise
 
     @property
     def connections(self) -> list[Contribution]:
@@ -88,7 +89,7 @@ class Prediction:
     validation : Score or None
         How that model did on held-out subjects: its `scheme`, `metrics` and `intervals`.
     explanation : Explanation or None
-        With ``explain=True``, the `connections` and `networks` that moved the score.
+        With ``explain=True``, the `connections`, `networks` and `measures` that moved the score.
     checks : list of Check
         With ``explain=True``, each quality check's `name`, `found`, `limit` and `verdict`.
     """
@@ -118,7 +119,7 @@ class Prediction:
         found = asdict(self) | {"validation": self.validation and self.validation.model_dump()}
         if explanation := found["explanation"]:
             explanation["connections"] = explanation.pop("largest")[:CONNECTIONS]
-            del explanation["regions"]
+            del explanation["regions"], explanation["measures"][CONNECTIONS:]
         return found
 
 

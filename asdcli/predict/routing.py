@@ -78,7 +78,8 @@ class Router:
     def require_like_preprocessing(
         self, route: Route, known: Mapping[str, Any], site: str | None
     ) -> None:
-        for name in () if route.model.tolerates_preprocessing else route.model.atlases:
+        used = [name for name in route.model.atlases if name in route.scans]
+        for name in () if route.model.tolerates_preprocessing else used:
             scan, was_matrix = route.scans[name], self.bundle.references[name].short_length is None
             if self._mapping_models and scan.is_matrix != was_matrix:
                 raise InputError("a matrix doesn't show which filter its series had")
@@ -91,7 +92,8 @@ class Router:
         model = needs.best_model(
             replace(self.bundle, models=models or self.bundle.models), scans, known
         )
-        return Route(model, scans, [(self._checkers[name], scans[name]) for name in model.atlases])
+        checked = [(self._checkers[name], scans[name]) for name in model.atlases if name in scans]
+        return Route(model, scans, checked)
 
     def _own_name(self, name: str, atlas: Atlas | None) -> str:
         """The bundle's name for an atlas, or else one that is none of the bundle's."""

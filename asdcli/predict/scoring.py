@@ -20,6 +20,7 @@ from asdcli.errors import InputError
 from asdcli.predict import needs
 from asdcli.predict.explanation import exact
 from asdcli.predict.explanation import explain as explained
+from asdcli.predict.measures import MEASURES
 from asdcli.predict.quality import measured
 from asdcli.predict.results import Prediction, quoted_score
 from asdcli.predict.routing import Route, Router
@@ -64,6 +65,9 @@ class Scorer:
         classes, every = bundle.data.classes, bundle.all_atlases
         explain = explain and bool(model.views)
         used = [name for name in needs.phenotypes_of(bundle, model) if known.get(name) is not None]
+        given = (view.atlas for view in model.views if needs.can_have(view, route.scans, known))
+        if explain:
+            explanation = explained(model, every, features, table, inherited, bundle.measures)
         return replace(
             blank,
             probability=probability,
@@ -71,9 +75,9 @@ class Scorer:
             prediction=classes.case if probability > THRESHOLD else classes.control,
             warnings=list(dict.fromkeys(blank.warnings + warnings)),
             score=float(score),
-            inputs=([route.mapped_from] if route.mapped_from else model.atlases) + used,
+            inputs=([route.mapped_from] if route.mapped_from else [*dict.fromkeys(given)]) + used,
             validation=quoted_score(model.scores),
-            explanation=explained(model, every, features, table, inherited) if explain else None,
+            explanation=explanation if explain else None,
             checks=list(measured(bundle.data, model, route.checked, known)) if explain else [],
         )
 
@@ -101,18 +105,25 @@ class Scorer:
     def _scored(
         self, route: Route, known: dict[str, Any]
     ) -> tuple[Array, dict[View, Array], pd.DataFrame]:
-        table, tr = self._row(known), known.get("tr", np.nan)
+        table = self._row(known)
         if self._start:
             scans = {name: route.scans[name] for name in route.model.atlases}
             start = self._start.as_start(scans, self.bundle.atlases, known)
             table[route.model.start_column] = start
-        source = {
-            view: edges(route.scans[view.atlas], view, tr)[None] for view in route.model.views
-        }
+        source = {view: self._view(view, route.scans, known)[None] for view in route.model.views}
         (score,) = route.model.score(source, table)
         if not np.isfinite(score):
             raise InputError("the model gives it no finite score")
         return score, source, table
+
+    def _view(self, view: View, scans: Mapping[str, Scan], known: dict[str, Any]) -> Array:
+        if not needs.can_have(view, scans, known):
+            measures = self.bundle.measures.get(view.atlas)
+            width = len(measures) if measures else self.bundle.atlases[view.atlas].edges
+            return np.full(width, np.nan, np.float32)
+        if view.is_table:
+            return np.asarray(known[MEASURES][view.atlas])
+        return edges(scans[view.atlas], view, known.get("tr", np.nan))
 
     def _inherited(
         self, route: Route, known: dict[str, Any], source: dict[View, Array], table: pd.DataFrame

@@ -11,6 +11,7 @@ from asdcli.params import Data
 
 READING = (
     "atlases",
+    "measures",
     "task",
     "session",
     "run",

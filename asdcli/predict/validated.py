@@ -71,7 +71,7 @@ class Validated(Results):
             atlases={},
             source="folder",
             description="the validation cohort",
-            has_series=bool(table["minutes"].notna().all()),
+            matrix_atlases=[] if table["minutes"].notna().all() else list(self.bundle.atlases),
             fingerprint="",
             classes=self.evaluation.classes,
             covariates=kinds,

@@ -1,6 +1,6 @@
 """The plan: what each stage is told, and so exactly what makes it run again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +23,14 @@ SECTIONS = {
     "select": ["train"],
     "train": ["seed", "split", "train"],
     "confounds": [],
-    "evaluate": ["seed", "models", "split", "evaluate"],
+    "evaluate": ["seed", "models", "split", "evaluate", "train"],
     "explain": ["seed", "explain"],
     "report": [name for name in Params.model_fields if name not in ("compute", "recipes")],
     "leakage": ["seed", "split", "train"],
     "transfer": ["seed", "split"],
 }
 PER_RECIPE = ("train", "explain")
-WITH_RECIPES = ("connectivity", "harmonize", "select", "confounds", "report", "leakage")
+WITH_RECIPES = ("connectivity", "harmonize", "select", "confounds", "evaluate", "report", "leakage")
 COMPUTE = layout.PLAN / "compute.json"  # no stage depends on it
 
 
@@ -39,6 +39,7 @@ class Plan:
     params: Params  # only the stage's sections, and `compute`
     recipes: dict[str, Recipe]
     key: str  # a hash of the whole plan, code included
+    needs: dict[str, str] = field(default_factory=dict)  # `recipes.atlases_needed`, for `validate`
 
     @property
     def only_recipe(self) -> tuple[str, Recipe]:
@@ -54,7 +55,8 @@ class Plan:
             for name, value in given.items()
         }
         parsed = {name: recipes.parse(value, name) for name, value in content["recipes"]}
-        return cls(Params.model_construct(**sections), parsed, fingerprint.digest(content))
+        params = Params.model_construct(**sections)
+        return cls(params, parsed, fingerprint.digest(content), content.get("needs", {}))
 
 
 def write_plans(params: Params, unwatched: dict[str, str | None]) -> None:
@@ -77,6 +79,8 @@ def write_plans(params: Params, unwatched: dict[str, str | None]) -> None:
             }
             if stage in ("train", "leakage") and any(r.classifier.takes_gpu for r in used.values()):
                 content["device"] = params.compute.device  # a GPU rounds differently
+            if stage == "validate":
+                content["needs"] = recipes.atlases_needed(params)
             starts = [recipe.start_from for recipe in used.values() if recipe.start_from]
             if starts and stage in ("connectivity", "train"):
                 content["starts"] = list(map(watching.start_state, starts))

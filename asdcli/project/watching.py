@@ -23,7 +23,7 @@ def cohort_folders(data: Data) -> set[Path]:
 
 def cohort_files(data: Data, outputs: list[Path]) -> dict[Path, list[Path]]:
     """Each cohort of the user's own, with the files that will be read from it."""
-    used = {}
+    used = _beside_abide(data) if "abide1" in (data.source, data.second.source) else {}
     for key, cohort in (("data.path", data), ("data.second.path", data.second)):
         if cohort.source != "folder":
             continue
@@ -49,6 +49,22 @@ def cohort_files(data: Data, outputs: list[Path]) -> dict[Path, list[Path]]:
     return used
 
 
+def _beside_abide(data: Data) -> dict[Path, list[Path]]:
+    """Its tables of measures and its atlases from other preprocessing, by their folders."""
+    from asdcli.inputs.folders import scans_in
+    from asdcli.inputs.sources import abide1
+
+    used = {
+        Path(os.path.commonpath([file.parent for file in files])): files
+        for files in abide1.measure_files(data).values()
+        if files
+    }
+    for atlas, origin in data.abide1.per_atlas.items():
+        if origin.folder and (home := abide1.folder(data.abide1, atlas)).is_dir():
+            used[home] = [file.path for file in scans_in(home, [atlas])]
+    return used
+
+
 def state(data: Data, cohorts: dict[Path, list[Path]]) -> str:
     """A hash of the atlases' own files, and of each scan's and table's size and time of change."""
     atlases = []
@@ -61,7 +77,8 @@ def state(data: Data, cohorts: dict[Path, list[Path]]) -> str:
     if "abide1" in (data.source, data.second.source):
         from asdcli.inputs.sources import abide1
 
-        files = [download.abide_folder() / abide1.TABLE, *abide1.folder(data.abide1).glob("*")]
+        homes = {abide1.folder(data.abide1, atlas) for atlas in data.atlases}
+        files = [download.abide_folder() / abide1.TABLE, *(f for h in homes for f in h.glob("*"))]
         stamps += _stamps({file.name: file for file in files})  # its place differs by machine
     return fingerprint.digest(atlases, stamps)
 

@@ -26,6 +26,7 @@ from asdcli.inputs.abide import with_abide1_ids
 from asdcli.inputs.intake import Intake, take_in
 from asdcli.inputs.screening import screen
 from asdcli.inputs.sources import folder as folder_source
+from asdcli.model import recipes
 
 FEW_SUBJECTS = 20  # of one diagnosis
 SMALL_SITE = 10
@@ -93,7 +94,8 @@ def check_folder(folder: Path, picks: Mapping[str, Any] | None = None) -> Findin
         listed = (
             [name for name in project.filters.exclude if id_key(name) in ids] if project else []
         )
-        cohort, findings.errors = screen(intake, data, params.Filters(exclude=listed))
+        needs = recipes.atlases_needed(project or params.Params())
+        cohort, findings.errors = screen(intake, data, params.Filters(exclude=listed), needs)
     except InputError as error:
         findings.errors.append(str(error))
         return findings

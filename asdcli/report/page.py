@@ -12,7 +12,7 @@ from matplotlib.figure import Figure as Canvas
 
 from asdcli._util import files
 from asdcli._util.progress import track
-from asdcli.report import style, words
+from asdcli.report import manuscript, style, words
 
 NUMERIC = re.compile(r"[<+−–]|\d[\d.,%]*( |\n|$)|$")
 
@@ -77,7 +77,7 @@ class Flow:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Saved as tables/NAME.csv. A model's name in the page gets its colour."""
+    """Saved as tables/NAME.csv and .tex, and in tables.rtf. Models' names get their colours."""
 
     name: str
     caption: str
@@ -126,6 +126,7 @@ class Page:
         figures = [block for block in blocks if isinstance(block, Figure)]
         tables = [block for block in blocks if isinstance(block, Table)]
         attachments = [block for block in blocks if isinstance(block, Attachment)]
+        attachments += self._for_manuscripts(tables)
         names = [f"figures/{figure.name}.{kind}" for figure in figures for kind in style.FORMATS]
         names += [f"tables/{table.name}.csv" for table in tables]
         names += [f"tables/{attachment.name}" for attachment in attachments]
@@ -135,7 +136,7 @@ class Page:
             attachment.write(folder / "tables" / attachment.name)
         for table in tables:
             marked = table.data.assign(data="simulated") if self.simulated else table.data
-            files.write_spreadsheet(folder / "tables" / f"{table.name}.csv", marked)
+            files.write_spreadsheet(folder / "tables" / f"{table.name}.csv", _rounded(marked))
         for figure in track(figures, len(figures), "Drawing figures"):
             stamp = "Simulated data" if self.simulated else ""
             style.save(figure.draw, folder / "figures", figure.name, stamp)
@@ -157,6 +158,22 @@ class Page:
         with files.replacing(folder / "report.html") as partial:
             partial.write_text(html, encoding="utf-8")
         return folder / "report.html"
+
+    def _for_manuscripts(self, tables: list[Table]) -> list[Attachment]:
+        mark = "Simulated data. " * self.simulated
+        shown = {t.name: manuscript.Shown(mark + t.caption, t.cells, t.numeric) for t in tables}
+        texts = {f"{name}.tex": manuscript.latex(table, name) for name, table in shown.items()}
+        texts |= {"tables.rtf": manuscript.rich_text(list(shown.values()))} if tables else {}
+        return [Attachment(name, "", text) for name, text in texts.items()]
+
+
+def _rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """To four decimals, or to four digits where that is finer, as for a small p."""
+
+    def rounded(value: float) -> float:
+        return float(f"{value:.4g}") if abs(value) < 0.1 else round(value, 4)
+
+    return table.assign(**table.select_dtypes(float).map(rounded))
 
 
 def _cell(value: object) -> str:

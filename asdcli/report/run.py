@@ -41,6 +41,12 @@ class Run(Results):
         return Usage.of(edges, groups, self.cohort.atlases)
 
     @cached_property
+    def learning(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The leading model's learning curve, and its gain from end to end."""
+        curve, gain = (layout.EVALUATE / f"learning_{part}.csv" for part in ("curve", "gain"))
+        return self.read(curve), self.read(gain)
+
+    @cached_property
     def folds(self) -> pd.DataFrame:
         return self.read(layout.SPLIT / "folds.csv")
 

@@ -17,6 +17,8 @@ class Usage:
     edges: pd.DataFrame  # a row per EDGE, with name_a, name_b, network_a and network_b
     regions: pd.DataFrame  # both with a `name`
     network_pairs: pd.DataFrame
+    measures: pd.DataFrame
+    views: pd.DataFrame  # whole atlases and tables, in models that have a table
 
     @classmethod
     def of(cls, edges: pd.DataFrame, groups: pd.DataFrame, atlases: dict[str, Atlas]) -> "Usage":
@@ -34,7 +36,12 @@ class Usage:
             pairs = pairs[:0]
         ends = pairs[["a", "b"]].replace(UNKNOWN, NO_NETWORK)
         pairs = pairs.assign(name=ends["a"] + " – " + ends["b"])
-        return cls(_by_importance(edges), regions.assign(name=names), pairs)
+        measures, views = (
+            groups[groups["kind"] == kind].assign(name=groups["a"]) for kind in ("measure", "view")
+        )
+        if measures["atlas"].nunique() > 1:
+            measures["name"] += ", " + measures["atlas"]
+        return cls(_by_importance(edges), regions.assign(name=names), pairs, measures, views)
 
     def agreement(self, models: list[str]) -> pd.DataFrame:
         """Correlations between models' importances, over the regions that both see."""

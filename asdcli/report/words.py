@@ -43,14 +43,15 @@ def span(low: float, high: float, form: str = ".2f") -> str:
     return MISSING if pd.isna(low) else f"{number(low, form)} to {number(high, form)}"
 
 
-def estimates(table: pd.DataFrame, value: str = "value", between: str = "\n") -> pd.Series:
+def estimates(
+    table: pd.DataFrame, value: str = "value", between: str = "\n", form: str = ""
+) -> pd.Series:
     """Each row's value with its interval. In a table's cell, a second line is set small."""
     sign = "+" if value == "difference" else ""
+    fine, coarse = form or f"{sign}.3f", form or f"{sign}.2f"
     rows = table[[value, "low", "high"]].itertuples(index=False)
     texts = [
-        MISSING
-        if pd.isna(middle)
-        else f"{number(middle, sign + '.3f')}{between}{span(low, high, sign + '.2f')}"
+        MISSING if pd.isna(middle) else f"{number(middle, fine)}{between}{span(low, high, coarse)}"
         for middle, low, high in rows
     ]
     return pd.Series(texts, index=table.index, dtype=object)

@@ -11,6 +11,7 @@ from asdcli.report.sections import (
     cohort,
     confounds,
     importance,
+    learning,
     methods,
     models,
     overview,
@@ -30,9 +31,10 @@ def write_report(
 
     `extra` sections follow the first screen. Only `name_repeats` puts any id in the page.
     """
-    parts = (models, subgroups, confounds, importance, methods, checklist)
+    parts = (subgroups, confounds, importance, methods, checklist)
     sections = [overview.section(run), *extra, *transfer.sections(run)]
     sections.append(cohort.section(run, name_repeats))
+    sections += [models.section(run), *learning.sections(run)]
     sections += [part.section(run) for part in parts]
     case, subjects = run.classes.case, counts.headcount(run.subjects)
     title = title or f"{case[0].upper()}{case[1:]} classification from resting-state connectivity"

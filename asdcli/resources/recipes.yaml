@@ -12,6 +12,19 @@ multiview_pheno:
   classifier: ridge
   settings: {age_functions: 7, phenotype_weight: 0.1}
   grid: {alpha: [0.1, 0.3, 1.0, 3.0]}
+multimodal: # every atlas and table that the cohort has, of which a subject may lack some
+  features: {atlas: all, measures: all, kind: log, band_pass: both}
+  steps: [harmonize, normalize]
+  classifier: ridge
+  settings: {alpha: 0.3, age_functions: 7, view_weights: learnt}
+  fallbacks: {refit: false}
+multimodal_pheno:
+  features: {atlas: all, measures: all, kind: log, band_pass: both}
+  steps: [harmonize, normalize]
+  phenotypes: [sex, eyes, handedness, age, fiq, viq, piq]
+  classifier: ridge
+  settings: {alpha: 0.3, age_functions: 7, view_weights: learnt, phenotype_weight: 0.1}
+  fallbacks: {refit: false}
 portable: # tolerates other filters and global signal regression; the shipped model is this recipe
   features: {atlas: all, kind: log, band_pass: both, remove_global: true}
   steps: [normalize, tolerate]

@@ -19,7 +19,7 @@ def run(plan: Plan) -> None:
     for name, recipe in plan.recipes.items():
         for choice in recipe.choices():
             for view, _ in recipe.choose(choice).chains(recipe.views(cohort)):
-                if view.needs_series and not cohort.has_series:
+                if view.needs_series and view.atlas in cohort.matrix_atlases:
                     raise InputError(
                         f"{name} uses {view.kind} connectivity, which needs time series, and this "
                         f"cohort has correlation matrices: take {name} out of `models`"

@@ -1,15 +1,22 @@
 """Score every model and baseline from the table of predictions."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from asdcli._util import layout
 from asdcli._util.files import write_csv, write_json, write_spreadsheet
+from asdcli._util.parallel import run_tasks
 from asdcli.analysis.dvc_plots import CONFUSION, ROC
 from asdcli.analysis.evidence import Evidence
 from asdcli.analysis.intervals import Sampling
+from asdcli.analysis.learning import CURVE_COLUMNS, GAIN_COLUMNS, learning_curve
+from asdcli.classifiers.base import Runtime
 from asdcli.cohort.table import Cohort, named, read_own_csv
+from asdcli.fitting.crossval import load_results
+from asdcli.fitting.learning import smaller_fits, usable_shares
+from asdcli.fitting.project import Project
 from asdcli.project.planning import Plan
 
 PLOTS = layout.REPORTS / "plots"
@@ -30,6 +37,9 @@ def run(plan: Plan) -> None:
     evidence = Evidence.of(own, baselines, cohort, sampling, params.evaluate, null_aucs)
 
     evidence.save(layout.EVALUATE)
+    curve, gain = _learning(plan, evidence.contenders(models)[0], sampling)
+    write_csv(layout.EVALUATE / "learning_curve.csv", curve)
+    write_csv(layout.EVALUATE / "learning_gain.csv", gain)
     write_spreadsheet(
         layout.REPORTS / "predictions.csv",
         own.assign(diagnosis=named(own["diagnosis"], cohort.classes)),
@@ -39,6 +49,32 @@ def run(plan: Plan) -> None:
     for name, (table, template) in plots.items():
         write_csv(PLOTS / f"{name}.csv", table[table["model"].isin(models)])
         write_json(PLOTS / f"{name}.json", template)
+
+
+def _learning(plan: Plan, name: str, sampling: Sampling) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Empty where it is switched off, or the training sets are too small to halve."""
+    params, none = (
+        plan.params,
+        (pd.DataFrame(columns=CURVE_COLUMNS), pd.DataFrame(columns=GAIN_COLUMNS)),
+    )
+    if not (params.evaluate.learning_curve and plan.recipes[name].features):
+        return none
+    project = Project.open()
+    folds = project.folds.first_repeats(1)
+    if not (shares := usable_shares(project.cohort.table, folds)):
+        return none
+    runtime = Runtime(params.seed, params.compute.device, params.train.bfloat16)
+    job = project.job(plan.recipes[name], runtime)
+    tasks = [(fold, load_results(project.result_path(name, fold))[0]) for fold in folds]
+    fits = run_tasks(
+        partial(smaller_fits, job, shares),
+        tasks,
+        f"Learning curve of {name}",
+        params.compute,
+        task_bytes=job.peak_bytes,
+        threads=job.recipe.keeps_kernels,
+    )
+    return learning_curve(pd.concat(fits, ignore_index=True), sampling)
 
 
 def _summary(

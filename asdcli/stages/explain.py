@@ -33,7 +33,7 @@ def _tables(plan: Plan) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     folds = [f for f in project.folds.first_repeats(1) if len(set(cases[f.test])) == 2]
     if not folds:
         return None
-    catalogue = Catalogue.of(job.views, project.data.atlases)
+    catalogue = Catalogue.of(job.views, project.data.atlases, project.cohort.measures)
     task = partial(_examine, plan, project, catalogue)
     task_bytes = job.peak_bytes * max(len(fold.test) for fold in folds) / len(cases)
     threads = bool(fast_path(recipe.classifier)) and not compute.cluster

@@ -2,7 +2,7 @@
 
 from asdcli._util import layout
 from asdcli._util.files import keep_only
-from asdcli.fitting.phenotypes import check_phenotypes
+from asdcli.fitting.phenotypes import check_measures, check_phenotypes
 from asdcli.fitting.project import Project
 from asdcli.fitting.shared import fit_missing, needs
 from asdcli.project.planning import Plan
@@ -11,6 +11,8 @@ from asdcli.project.planning import Plan
 def run(plan: Plan) -> None:
     project = Project.open()
     check_phenotypes(plan.recipes, project.cohort, project.folds)  # at the first chance
+    if any(recipe.features and recipe.features.measures for recipe in plan.recipes.values()):
+        check_measures(project.cohort, project.folds, layout.SCANS)
     wanted = [
         need
         for recipe in plan.recipes.values()

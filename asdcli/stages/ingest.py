@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from asdcli._util import layout
+from asdcli.errors import InputError
 from asdcli.inputs.intake import take_in
 from asdcli.inputs.roster import Roster
 from asdcli.inputs.sources import abide1, folder, simulated
@@ -25,6 +26,8 @@ def _roster(params: Params, is_second: bool) -> Roster:
     if source == "folder":
         description = "a second folder of scans" if is_second else "a folder of scans"
         return folder.roster(Path(path), data, description)
+    if data.measures and data.second.source is None:
+        raise InputError("data.measures names files of a cohort, and this one is simulated")
     home = layout.INGEST / ("simulated_second" if is_second else "simulated")
     settings = data.simulated.model_copy(update={"seed": data.simulated.seed + is_second})
     simulated.write_cohort(settings, home, params.compute, data.classes)

@@ -2,6 +2,7 @@
 
 from asdcli._util import fingerprint, layout
 from asdcli._util.files import keep_only, write_json
+from asdcli.fitting.kernels import discard_unused
 from asdcli.fitting.project import Project
 from asdcli.fitting.shared import fit_missing, needs
 from asdcli.fitting.transfer import start_columns
@@ -22,3 +23,4 @@ def run(plan: Plan) -> None:
         write_json(path := layout.SELECT / f"{name}.json", receipt)
         used.add(path)
     keep_only(layout.SELECT, used)
+    discard_unused(layout.KERNELS, {need.keys[-1] for need in wanted})

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from asdcli._util import layout
@@ -17,11 +18,18 @@ from asdcli.bundle.contents import NOTE, Bundle
 from asdcli.bundle.save import save
 from asdcli.bundle.start import ORIGIN_FILE, Origin, carrying, open_start
 from asdcli.classifiers.base import Runtime
-from asdcli.cohort.folds import FINAL, Fold
+from asdcli.cohort.folds import FINAL, Fold, Folds
 from asdcli.cohort.table import read_own_csv
 from asdcli.fitting.checkpoints import Checkpoints, Task
 from asdcli.fitting.crossval import FoldResult, Job, load_results, predictions, save_results
-from asdcli.fitting.permutation import null_auc
+from asdcli.fitting.permutation import (
+    null_auc,
+    null_aucs_in,
+    over_folds,
+    permutation_count,
+    shuffles,
+    solves_all_at_once,
+)
 from asdcli.fitting.phenotypes import check_phenotypes
 from asdcli.fitting.project import Project
 from asdcli.fitting.transfer import SIDES_FILE, alone, side_by_side
@@ -37,17 +45,27 @@ def run(plan: Plan) -> None:
     check_phenotypes(plan.recipes, project.cohort, project.folds)
     job = project.job(recipe, Runtime(params.seed, params.compute.device, params.train.bfloat16))
     folds, final = project.folds.first_repeats(recipe.repeats), project.folds.final
-    nulls = {f"null-{number}.json": number for number in range(params.train.permutations)}
+    first = project.folds.first_repeats(1)
+    permutations = permutation_count(job, project.cohort, params.train.permutations)
+    at_once = bool(permutations) and solves_all_at_once(job, project.cohort)
 
     # The final fold is the longest, with all its fallbacks, so it starts first.
     tasks: dict[str, Task] = {
         f"{fold.name}.npz": partial(_run_fold, job, fold)
         for fold in [final] * params.train.final_fit + folds
     }
-    tasks |= {
-        file: partial(_run_null, job, params.split, project.folds.lockbox, n)
-        for file, n in nulls.items()
-    }
+    nulls: dict[str, Task]
+    if at_once:
+        cases = job.data.cases[
+            shuffles(job.data.table, final.train, params.seed, range(permutations))
+        ]
+        nulls = {f"nulls-{fold.name}.json": partial(_run_nulls, job, fold, cases) for fold in first}
+    else:
+        nulls = {
+            f"null-{number}.json": partial(_run_null, job, params.split, project.folds, number)
+            for number in range(permutations)
+        }
+    tasks |= nulls
     if recipe.start_from:
         tasks |= {f"alone-{f.name}.npz": partial(_run_fold, alone(job), f) for f in folds}
     checkpoints = Checkpoints.of(name, plan.key, project)
@@ -60,10 +78,13 @@ def run(plan: Plan) -> None:
     tables = [predictions(name, project.cohort.table, folds, results) for results in by_variant]
     write_csv(output / "predictions.csv", tables[0])
     _write_details(output, folds, by_variant[0])
-    aucs = [(number, read_json(done / file)) for file, number in nulls.items()]
-    write_csv(output / "permutations.csv", pd.DataFrame(aucs, columns=["permutation", "auc"]))
+    aucs = np.array([read_json(done / file) for file in nulls], float)
+    aucs = over_folds(aucs, first) if at_once else aucs
+    write_csv(
+        output / "permutations.csv", pd.DataFrame({"permutation": range(len(aucs)), "auc": aucs})
+    )
     (output / "folds").mkdir(exist_ok=True)
-    for fold in project.folds.first_repeats(1):
+    for fold in first:
         shutil.copyfile(done / f"{fold.name}.npz", project.result_path(name, fold))
 
     start = open_start(recipe.start_from, project.cohort.classes) if recipe.start_from else None
@@ -115,8 +136,12 @@ def _run_fold(job: Job, fold: Fold, target: Path) -> None:
     save_results(target, job.run_variants(fold, None if with_fallbacks else 1))
 
 
-def _run_null(job: Job, split: Split, lockbox: Array, number: int, target: Path) -> None:
-    write_json(target, null_auc(job, split, lockbox, number))
+def _run_null(job: Job, split: Split, folds: Folds, number: int, target: Path) -> None:
+    write_json(target, null_auc(job, split, folds, number))
+
+
+def _run_nulls(job: Job, fold: Fold, cases: Array, target: Path) -> None:
+    write_json(target, [None if np.isnan(auc) else auc for auc in null_aucs_in(job, fold, cases)])
 
 
 def _write_details(output: Path, folds: list[Fold], results: list[FoldResult]) -> None:

@@ -7,7 +7,9 @@ from asdcli.project.planning import Plan
 
 
 def run(plan: Plan) -> None:
-    cohort = validated(Intake.load(layout.INGEST), plan.params.data, plan.params.filters)
+    cohort = validated(
+        Intake.load(layout.INGEST), plan.params.data, plan.params.filters, plan.needs
+    )
     cohort.save(layout.VALIDATE)
     print(summary(cohort))
     if len(cohort.excluded):

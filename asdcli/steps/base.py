@@ -14,7 +14,7 @@ from asdcli.cohort.table import NUMBERS, TEXT
 
 class Training(NamedTuple):
     table: pd.DataFrame  # without the diagnosis
-    cases: Array
+    cases: Array  # empty for a step that doesn't say `needs_diagnosis`
     atlas: Atlas | None = None
     form_means: Iterable[Array] = ()  # the edges' mean, had the scans been preprocessed otherwise
     has_series: bool = True  # else some scans are matrices
@@ -23,7 +23,7 @@ class Training(NamedTuple):
 class Step(Method):
     takes_missing: ClassVar[bool] = False  # NaN edges may come in
     fills_missing: ClassVar[bool] = False  # and none come out
-    cleans_graph: ClassVar[bool] = False  # also applies to a graph network's edge weights
+    cleans: ClassVar[bool] = False  # also applies to a graph's weights, and to tables of measures
     selects: ClassVar[bool] = False  # keeps the edges that go best with the diagnosis
     mixes: ClassVar[bool] = False  # has a `projection`, so it must be the last step
     centres: ClassVar[bool] = False  # the average training subject comes out as zeros

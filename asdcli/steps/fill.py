@@ -8,7 +8,7 @@ from asdcli.steps.base import Step, Training, known_mean
 class Fill(Step):
     """An empty region is missing, not zero: zeros would push a score towards one diagnosis."""
 
-    takes_missing = fills_missing = cleans_graph = True
+    takes_missing = fills_missing = cleans = True
 
     def fit(self, edges: Array, training: Training) -> State:
         return {"mean": known_mean(edges)}

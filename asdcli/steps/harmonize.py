@@ -16,7 +16,7 @@ FORMAT_1_LEVELS = {"sex": ("male", "female")}  # bundles of that format store no
 
 
 class Harmonize(Step, params.Harmonize):
-    takes_missing = fills_missing = cleans_graph = True
+    takes_missing = fills_missing = cleans = True
     reference = "Pomponio et al. (2020), NeuroImage 208:116450"
 
     @property
@@ -60,7 +60,9 @@ class Harmonize(Step, params.Harmonize):
         return state
 
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
-        output = _centred(self._covariates(table, state), state) @ state["slopes"] + state["mean"]
+        # With one covariate, `@` would pass BLAS by and take eight times as long.
+        output = np.dot(_centred(self._covariates(table, state), state), state["slopes"])
+        output += state["mean"]
         places = {site: place for place, site in enumerate(state["sites"])}
         # Row by row, the temporaries stay in the processor's cache.
         for expected, row, site in zip(output, edges, table["site"], strict=True):

@@ -9,7 +9,7 @@ from asdcli.steps.base import Step, Training
 class Motion(Step):
     """Regress head motion out of each edge. A subject without a value counts as average."""
 
-    cleans_graph = True
+    cleans = True
 
     @property
     def phenotypes(self) -> tuple[str, ...]:

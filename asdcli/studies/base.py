@@ -20,6 +20,7 @@ FIXED: Settings = {
     "harmonize": {"fit_on": "all", "covariates": ["age"]},
     "select": {"keep": 2500, "step": 0.1, "C": 1.0},
     "train": {"final_fit": False, "permutations": 0},
+    "evaluate": {"learning_curve": False},
     "explain": {"shuffles": 3, "network_shuffles": 1, "network_edges": False},
 }
 
@@ -53,7 +54,8 @@ def table_of(name: str, caption: str, data: pd.DataFrame) -> Table:
             continue
         cells = data[column]
         if f"{column}_low" in data:
-            cells = words.estimates(with_interval(data, column))
+            estimates = with_interval(data, column)
+            cells = words.estimates(estimates, form="+.3f" if column.endswith("_gain") else "")
         if f"published_{column}" in data:
             theirs = data[f"published_{column}"].map(" · paper {:.3f}".format, na_action="ignore")
             cells = cells + theirs.astype(object).where(theirs.notna(), "")

@@ -13,6 +13,7 @@ from asdcli import params
 from asdcli._util import layout
 from asdcli._util.files import claim, replacing
 from asdcli.errors import InputError
+from asdcli.inputs.measures.finding import measure_files
 from asdcli.inputs.subjects import find_subjects
 from asdcli.model import recipes
 from asdcli.params import Params
@@ -32,6 +33,8 @@ PUBLISHED = (
     "figures/*.pdf",
     "tables/*.csv",
     "tables/*.bib",
+    "tables/*.rtf",
+    "tables/*.tex",
 )
 
 
@@ -72,6 +75,11 @@ def create_run(own: Params, changes: Settings, stages: Settings, folder: Path) -
         data["second"]["source"] = None
     for cohort in (data, data["second"]):
         cohort["path"] = str(Path(cohort["path"]).resolve())
+    for origin in data["abide1"]["per_atlas"].values():
+        origin["folder"] = origin["folder"] and str(Path(origin["folder"]).expanduser().resolve())
+    for name, pattern in data["measures"].items():
+        if own.data.source == "abide1" and measure_files(pattern, [Path()]):
+            data["measures"][name] = str(Path(pattern).expanduser().absolute())
     data["atlases"] = {
         k: table and str(Path(table).resolve()) for k, table in data["atlases"].items()
     }

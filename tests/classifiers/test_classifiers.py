@@ -9,7 +9,7 @@ from asdcli._util import methods
 from asdcli._util.logistic import sigmoid
 from asdcli._util.ranking import auc
 from asdcli.classifiers.base import Classifier, Inputs, Runtime
-from asdcli.classifiers.ridge import _age_basis
+from asdcli.classifiers.kernel.matrix import _age_basis
 from asdcli.cohort.folds import make_folds
 from asdcli.fitting.crossval import Job
 from tests.cohorts import DEFAULTS, quick, simulated, split

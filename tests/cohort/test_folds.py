@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from asdcli.cohort.folds import Folds, make_folds
 from asdcli.errors import InputError
-from asdcli.fitting.permutation import shuffled_diagnoses
+from asdcli.fitting.permutation import shuffles
 from tests.cohorts import people, split
 
 
@@ -79,9 +79,8 @@ def test_folds_come_back_from_disk_as_they_were(tmp_path):
 def test_permutations_stay_within_sites_and_move_a_persons_scans_together():
     once = people(60)
     table = pd.concat([once, once[:20]], ignore_index=True)
-    shuffled = table.assign(
-        diagnosis=shuffled_diagnoses(table, np.arange(80), np.random.default_rng(0))
-    )
+    (order,) = shuffles(table, np.arange(80), 0, range(1))
+    shuffled = table.assign(diagnosis=table["diagnosis"].to_numpy()[order])
     assert (shuffled["diagnosis"] != table["diagnosis"]).mean() > 0.25
     assert (
         shuffled.value_counts(["site", "diagnosis"]).to_dict()

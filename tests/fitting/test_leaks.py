@@ -25,6 +25,7 @@ EVERY_STEP = {
         "motion",
         {"harmonize": {"fit_on": "controls", "covariates": ["age", "sex"]}},
         "scale",
+        "standardize",
         {"rfe": {"keep": 200, "step": 0.3, "C": 1}},
         "normalize",
         "tolerate",

@@ -63,7 +63,7 @@ def test_trust_runs_from_ridge_through_its_residuals_to_the_frozen_model():
         return ridge.score(ridge.fit(train, cases, Runtime()), test)
 
     coded, expected = np.where(cases, 1, -1), np.tanh(start / 2)
-    reference, left = Reference(train.edge_gram.diagonal().mean()), coded - expected[:40]
+    reference, left = Reference(train.grams[0].diagonal().mean()), coded - expected[:40]
     corners = [
         reference.fit(train.edges, coded).predict(test.edges),
         expected[40:] + reference.fit(train.edges, left).predict(test.edges),

@@ -35,7 +35,7 @@ def fitted(recipe, count):
     job = Job(replace(recipe, calibration="none", grid={}), recipe.views(cohort), data, Runtime())
     folds = make_folds(data.table, cohorts.split(folds=3), seed=0).outer[:count]
     models = [job.fit(fold) for fold in folds]
-    return data, Catalogue.of(job.views, data.atlases), list(zip(models, folds, strict=True))
+    return data, Catalogue.of(job.views, data.atlases, {}), list(zip(models, folds, strict=True))
 
 
 def tables(recipe, count=3, settings=SETTINGS):
@@ -116,7 +116,7 @@ def test_under_pca_a_region_is_shuffled_in_every_view_before_the_projection():
 
 
 def test_folds_are_summed_up_by_mean_error_and_shares():
-    catalogue = Catalogue.of([View("ho", "pearson")], {"ho": HO})
+    catalogue = Catalogue.of([View("ho", "pearson")], {"ho": HO}, {})
     edges, groups = np.ones(len(catalogue.edges)), len(catalogue.groups)
     rising, falling = np.arange(groups, dtype=float), np.arange(groups, 0.0, -1)
     folds = [

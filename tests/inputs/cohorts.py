@@ -10,6 +10,7 @@ from asdcli._util import layout
 from asdcli.atlases.catalogue import built_in
 from asdcli.atlases.patterns import expected
 from asdcli.cohort.table import Cohort
+from asdcli.model.recipes import atlases_needed
 from asdcli.stages import ingest, validate
 
 
@@ -53,7 +54,8 @@ def run_stages(**changes):
         for step in sections:
             section = section.setdefault(step, {})
         section[name] = value
-    plan = SimpleNamespace(params=params.checked(params.Params, given))
+    settings = params.checked(params.Params, given)
+    plan = SimpleNamespace(params=settings, needs=atlases_needed(settings))
     ingest.run(plan)
     validate.run(plan)
     return Cohort.load(layout.VALIDATE)
@@ -61,3 +63,13 @@ def run_stages(**changes):
 
 def reasons(cohort):
     return dict(zip(cohort.excluded["subject"], cohort.excluded["reason"], strict=True))
+
+
+def aseg_stats(hippocampus):
+    """As FreeSurfer 5.1 names things."""
+    return (
+        "# Measure IntraCranialVol, ICV, Intracranial Volume, 1500000.5, mm^3\n# NRows 2\n"
+        "# ColHeaders  Index SegId NVoxels Volume_mm3 StructName normMean\n"
+        f"  1  17  4100  {hippocampus}  Left-Hippocampus  65.6\n"
+        "  2  10  8600  8178.8  Left-Thalamus-Proper  83.4\n"
+    )

@@ -13,7 +13,7 @@ from asdcli.errors import InputError
 from asdcli.inputs.abide import institution_of
 from asdcli.inputs.sources import abide1
 from asdcli.params import Abide1, Classes, Data
-from tests.inputs.cohorts import reasons, run_stages, signals
+from tests.inputs.cohorts import aseg_stats, reasons, run_stages, signals
 
 SETTINGS = Abide1(pipeline="cpac", strategy="nofilt_noglobal", quality_checked=False)
 FILE_IDS = ["Pitt_0000001", "CMU_a_0000002", "CMU_b_0000003", "UM_1_0000004"]
@@ -101,7 +101,7 @@ def test_the_folder_is_the_one_that_nilearn_uses(published):
 
 def test_counts_equal_the_published_table(shared, monkeypatch):
     monkeypatch.setattr(download, "abide_folder", lambda: shared / "abide1")
-    monkeypatch.setattr(abide1, "_download_missing", lambda *_: None)
+    monkeypatch.setattr(abide1, "_download", lambda *_: [])
     roster = abide1.roster(Data(atlases={"cc200": None}))
     table = roster.table
     assert (len(table), len(roster.excluded), table["site"].nunique()) == (1035, 77, 20)
@@ -115,3 +115,58 @@ def test_counts_equal_the_published_table(shared, monkeypatch):
         assert [counts.get(cell, 0) for cell in cells] == list(map(int, printed))
     checked = SETTINGS.model_copy(update={"quality_checked": True})
     assert len(abide1.roster(Data(atlases={"cc200": None}, abide1=checked)).table) == 871
+
+
+def extra_views(**changes):
+    return run_stages(
+        models=["multimodal"],
+        data__source="abide1",
+        data__atlases=["ho", "aal"],
+        data__abide1__per_atlas={"aal": {"pipeline": "ccs", "strategy": "filt_global"}},
+        data__measures={"anatomy": "freesurfer/5.1"},
+        **changes,
+    )
+
+
+def test_extra_views_come_from_their_own_addresses_and_a_subject_may_lack_one(published):
+    header = "\t".join(f"#{label}" for label in built_in("aal").labels)
+    for seed, name in enumerate(FILE_IDS[:3]):
+        values = signals(seed + 9, 116, atlas=built_in("aal"))
+        np.savetxt(file := io.BytesIO(), values, "%.6f", "\t", header=header, comments="")
+        published.files[f"Outputs/ccs/filt_global/rois_aal/{name}_rois_aal.1D"] = file.getvalue()
+    for number, name in enumerate(FILE_IDS[1:]):
+        address = f"Outputs/freesurfer/5.1/{name}/stats/aseg.stats"
+        published.files[address] = aseg_stats(4000 + number).encode()
+    cohort = extra_views()
+    assert cohort.lacking == {"aal": ["4"], "anatomy": ["1"]} and len(cohort.table) == 4
+    assert cohort.measures == {"anatomy": ["Left-Hippocampus", "Left-Thalamus", "eTIV"]}
+    assert "aal from ccs, filt_global" in cohort.description
+
+    published.stop()
+    (download.abide_folder() / f"ccs/filt_global/{FILE_IDS[0]}_rois_aal.1D").unlink()
+    cohort = extra_views()
+    assert cohort.lacking["aal"] == ["1", "4"]
+    assert "Only the files of aal that were on disk were read." in cohort.notes
+
+
+def test_without_downloads_the_server_is_never_asked(published):
+    ingest()
+    published.requests.clear()
+    cohort = extra_views(data__abide1__download=False)
+    assert list(cohort.atlases) == ["ho"] and not cohort.measures and not published.requests
+    (abide1.folder(SETTINGS) / Path(ADDRESSES[0]).name).unlink()
+    with pytest.raises(InputError, match="is not on disk"):
+        ingest(data__abide1__download=False)
+
+
+def test_an_atlas_may_come_from_a_folder_of_matrices(published):
+    (folder := Path("mine")).mkdir()
+    for number in (2, 3, 4):
+        matrix = np.corrcoef(signals(number, 116, 300, built_in("aal")).T)
+        np.savetxt(folder / f"sub-{number}_atlas-aal_correlation.tsv", matrix, delimiter="\t")
+    cohort = run_stages(
+        data__source="abide1",
+        data__atlases=["ho", "aal"],
+        data__abide1__per_atlas={"aal": {"folder": "mine"}},
+    )
+    assert (cohort.lacking, cohort.matrix_atlases) == ({"aal": ["1"]}, ["aal"])

@@ -219,3 +219,16 @@ def test_too_many_subjects_are_refused_before_any_scan_is_read(home, monkeypatch
     monkeypatch.setattr(intake, "MAX_SUBJECTS", 7)
     with pytest.raises(InputError, match="8 subjects, and the limit is 7"):
         run_stages(data__second={"source": "folder", "path": str(home), "role": "pool"})
+
+
+def test_a_subject_stays_without_an_atlas_that_no_recipe_needs(home):
+    write_cohort(home, people(12), ("cc200", "ho"))
+    for number in range(6):
+        (home / f"s{number:02}_ho.npy").unlink()
+    (home / "s11_cc200.npy").unlink()
+    cohort = run_stages()  # the default recipes need the first atlas
+    assert reasons(cohort) == {"s11": "missing atlas"} and list(cohort.lacking) == ["ho"]
+    assert cohort.excluded["detail"].item() == "no file for cc200, which rfe_gnn needs"
+    cohort = run_stages(models=["multimodal", "multiview"])
+    assert len(cohort.table) == 12 and cohort.lacking["cc200"] == ["s11"]
+    assert list(cohort.has("ho")) == [False] * 6 + [True] * 6

@@ -8,7 +8,8 @@ from asdcli.model.features import Features
 
 
 def filters(toy, band_pass, tr, has_series=True):
-    cohort = replace(toy.cohort, table=toy.cohort.table.assign(tr=tr), has_series=has_series)
+    matrices = [] if has_series else ["toy"]
+    cohort = replace(toy.cohort, table=toy.cohort.table.assign(tr=tr), matrix_atlases=matrices)
     return [view.band_pass for view in Features(band_pass=band_pass).views(cohort)]
 
 

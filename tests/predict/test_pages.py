@@ -65,7 +65,7 @@ def test_the_validation_page_agrees_with_evaluate_and_accounts_for_everyone(cli,
     }
     metrics = pd.read_csv("page/tables/metrics.csv").set_index(["model", "metric"])
     for name, figures in found["metrics"].items():
-        assert dict(metrics.loc["toy", name][list(figures)]) == pytest.approx(figures)
+        assert dict(metrics.loc["toy", name][list(figures)]) == pytest.approx(figures, abs=5e-5)
     of_motion = metrics.at[("motion_only", "auc"), "value"]
     assert of_motion == pytest.approx(roc_auc_score(y[5:], motion[5:]), abs=0.05)
     for words in (
@@ -194,4 +194,6 @@ def test_the_whole_effect_is_all_that_differs_between_scans(toy, classifier):
 )
 def test_a_share_says_what_it_means(part, whole, words):
     leading = [Contribution("a", "b", part, part)]
-    assert words in Explanation("exact", whole, leading, [], {}).share_of(leading, "connections")
+    assert words in Explanation("exact", whole, leading, [], {}, []).share_of(
+        leading, "connections"
+    )

@@ -38,7 +38,8 @@ def differing(before, after):
 
 
 def both(*recipes):
-    return {f"{stage}/{recipe}" for stage in ("train", "explain") for recipe in recipes}
+    """With `evaluate`, which refits the leading recipe for its learning curve."""
+    return {"evaluate", *(f"{stage}/{name}" for stage in ("train", "explain") for name in recipes)}
 
 
 @pytest.mark.parametrize(

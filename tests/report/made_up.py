@@ -31,6 +31,7 @@ def settings(models, **split):
     built_in = Params().recipes
     given["recipes"] = dict.fromkeys(models, built_in["linear_svm"]) | built_in
     given["split"] |= split
+    given["evaluate"]["learning_curve"] = False  # it would need the scans
     return checked(Params, given | {"models": models})
 
 
@@ -40,9 +41,7 @@ def write_project(folder, params, people, atlas=None, source="abide1", locked=0,
     excluded = pd.DataFrame(
         {"subject": ["gone1", "gone2"], "site": "site0", "reason": "no scan", "detail": ""}
     )
-    cohort = Cohort(
-        people, excluded, {atlas.name: atlas}, source, "Made-up data", True, "", **facts
-    )
+    cohort = Cohort(people, excluded, {atlas.name: atlas}, source, "Made-up data", [], "", **facts)
     cohort.save(folder / layout.VALIDATE)
     people = people[locked:]
     folds = _folds(people, params.split, rng)

@@ -88,7 +88,7 @@ def test_the_flow_accounts_for_everyone_and_says_no_more_of_the_lockbox(page):
 
 
 def test_only_two_tables_tell_of_single_people(project, reports):
-    files = [reports / "report.html", *reports.glob("tables/*"), *reports.glob("figures/*.svg")]
+    files = [reports / "report.html", *reports.glob("tables/*.csv"), *reports.glob("figures/*.svg")]
     texts = {path.name: path.read_text(encoding="utf-8") for path in files}
     texts["report.html"] = text_of(texts["report.html"])
     naming = {name for name, text in texts.items() if re.search(r"\b(s\d+|gone1)\b", text)}
@@ -106,7 +106,7 @@ def test_site_names_stay_text(reports, page):
     for site in SITES.values():
         assert site in text_of(page)
         assert site in drawn
-    for path in [*reports.glob("tables/*"), reports / "predictions.csv"]:
+    for path in [*reports.glob("tables/*.csv"), reports / "predictions.csv"]:
         assert not re.search(r"(^|,)=", path.read_text(encoding="utf-8"), re.MULTILINE)
     assert "'=1+1" in (reports / "tables/demographics.csv").read_text(encoding="utf-8")
 
@@ -114,6 +114,8 @@ def test_site_names_stay_text(reports, page):
 def test_every_file_that_the_page_names_is_there(reports, page):
     named = set(re.findall(r"<code>(.*?)</code>", page))
     named |= {name.replace(".svg", kind) for name in named for kind in (".png", ".pdf")}
+    shown = re.findall(r"<code>(\S+)\.csv</code></p>\s*<table>", page)
+    named |= {f"{name}.tex" for name in shown}
     saved = {str(path.relative_to(reports)) for path in reports.glob("[ft]*/*")}
     assert saved - named == {"tables/folds.csv", "tables/excluded.csv"}
     assert named <= saved

@@ -109,7 +109,9 @@ def test_at_full_trust_the_explanation_is_the_starting_models(tmp_path, scans, s
     (ours,) = model.predict(series, explain=True, tr=2)
     scan = {"ho": read_scan(series, atlas := model.bundle.atlases["ho"])}
     route = start.router.route(scan, {"ho": atlas}, {"tr": 2}, None)
-    theirs = explain(route.model, shipped.bundle.atlases, *start._scored(route, {"tr": 2})[1:])
+    theirs = explain(
+        route.model, shipped.bundle.atlases, *start._scored(route, {"tr": 2})[1:], None, {}
+    )
     log_odds = start.log_odds(scan, {"ho": atlas}, {"tr": 2})
     scale = model.bundle.models[0].calibration[0] * np.tanh(log_odds / 2) / log_odds
     for own, their in zip(ours.explanation.largest, theirs.largest, strict=True):

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -36,6 +36,18 @@ def read_sheet(path: Path, anchors: Collection[str], wanted: Collection[str]) ->
     The header is the row near the top that holds one of `anchors` and the most of `wanted`. All of
     it is in `attrs["header"]`.
     """
+
+    def fit(cells: list[str]) -> int:
+        keys = {column_key(cell) for cell in cells}
+        return len(keys & set(wanted)) if keys & set(anchors) else 0
+
+    return read_under_header(path, fit, next(iter(anchors)), wanted)
+
+
+def read_under_header(
+    path: Path, fit: Callable[[list[str]], int], expected: str, wanted: Collection[str] | None
+) -> pd.DataFrame:
+    """The same, under the row with the highest `fit`. With no `wanted`, all columns by position."""
     text.check_file(path)
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".sav"):
         raise InputError(f"{path.suffix} files are not read; save it as .xlsx or .csv")
@@ -45,12 +57,9 @@ def read_sheet(path: Path, anchors: Collection[str], wanted: Collection[str]) ->
         top = list(islice(rows, HEADER_WITHIN))
         for place, cells in enumerate(top):
             top_row = top_row or ", ".join(filter(None, cells))
-            keys = {column_key(cell) for cell in cells}
-            score = len(keys & set(wanted))
-            if keys & set(anchors) and score > best_score:
+            if (score := fit(cells)) > best_score:
                 best, best_score = (place + 1, cells, top[place + 1 :], rows), score
     if best is None:
-        expected = next(iter(anchors))
         raise InputError(f"it has no `{expected}` column; it starts with {text.quoted(top_row)}")
     number, header, first_rows, other_rows = best
     body = enumerate((row for part in (first_rows, other_rows) for row in part), number + 1)
@@ -60,12 +69,12 @@ def read_sheet(path: Path, anchors: Collection[str], wanted: Collection[str]) ->
 def _frame(
     header: list[str],
     body: Iterable[tuple[int, list[str]]],
-    wanted: Collection[str],
+    wanted: Collection[str] | None,
     ragged_is_fine: bool,
 ) -> pd.DataFrame:
     keys = [column_key(name) for name in header]
-    places = [place for place, key in enumerate(keys) if key in wanted]
-    for place in places:
+    places = [place for place, key in enumerate(keys) if wanted is None or key in wanted]
+    for place in places if wanted else ():
         if keys.count(keys[place]) > 1:
             raise InputError(f"it has two columns named {text.quoted(header[place])}")
     rows: dict[int, list[str]] = {}
@@ -80,7 +89,7 @@ def _frame(
                 "that holds the separator needs quotes around it"
             )
         rows[number] = [cells[place] if place < len(cells) else "" for place in places]
-    columns = [keys[place] for place in places]
+    columns = [keys[place] for place in places] if wanted else places
     frame = pd.DataFrame(list(rows.values()), list(rows), columns, dtype=object)
     frame.attrs["header"] = header
     return frame

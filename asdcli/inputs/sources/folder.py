@@ -16,6 +16,7 @@ from asdcli.errors import InputError
 from asdcli.inputs import folders, selection
 from asdcli.inputs.companions import Finder, Run
 from asdcli.inputs.listing import NO_SCAN, Choice, Listing, list_table
+from asdcli.inputs.measures.finding import all_files
 from asdcli.inputs.names import ANY_ATLAS, NOT_PEARSON, ScanFile
 from asdcli.inputs.phenotypes import require_columns
 from asdcli.inputs.region_tables import named_atlas
@@ -31,7 +32,9 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
     path = folders.table_in(folder)
     if path is None:
         raise InputError(_no_table(folder))
-    found = list(folders.scans_in(folder, list(data.atlases)))
+    measures = all_files(data.measures, [folder])
+    of_measures = [file for files in measures.values() for file in files]
+    found = list(folders.scans_in(folder, list(data.atlases), of_measures))
     shown = Counter(f.traits.atlas for f in found if f.traits.kind != NOT_PEARSON)
     settings = _atlases_to_use(folder, data, set(shown))
     wanted = [file for file in found if file.traits.atlas in (*settings, ANY_ATLAS)]
@@ -74,7 +77,8 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
         faults,
         [f"Runs of other tasks were passed over: {passed:,}."] * bool(passed),
         _understood(table, choices, sorted(set(shown) - {ANY_ATLAS, *runs})),
-        [*listing.tables, *map(Path, filter(None, settings.values()))],
+        [*listing.tables, *map(Path, filter(None, settings.values())), *of_measures],
+        measures,
     )
 
 

@@ -78,8 +78,8 @@ def signed_scale(figure: Canvas, limit: float, title: str, left: float = 0.33) -
     figure.colorbar(scale, bar, orientation="horizontal", label=title, ticks=MaxNLocator(5))
 
 
-def top_groups(groups: pd.DataFrame, colour: str, case: str) -> Canvas:
-    """Importance, direction and stability, side by side, of the rows' regions or network pairs."""
+def top_groups(groups: pd.DataFrame, colour: str, case: str, more: str = "stronger") -> Canvas:
+    """Importance, direction and stability, side by side, of regions, network pairs or measures."""
     figure = canvas(1.05 + ROW * len(groups))
     drop, direction, stability = figure.subplots(1, 3, sharey=True, width_ratios=(1.4, 1, 1))
     mean, error = groups["importance"], groups["importance_se"]
@@ -91,7 +91,7 @@ def top_groups(groups: pd.DataFrame, colour: str, case: str) -> Canvas:
     stability.barh(places, groups["top_share"], 0.6, color=RULE)
     limit = 1.1 * groups["pattern"].abs().fillna(0).max() or 1
     drop.set_xlabel("Drop in test AUC\nwhen shuffled")
-    direction.set(xlabel=f"Pattern (+: stronger\nin {label(case, 20)})", xlim=(-limit, limit))
+    direction.set(xlabel=f"Pattern (+: {more}\nin {label(case, 20)})", xlim=(-limit, limit))
     stability.set(xlabel="Share of folds\nin the top ten", xlim=(0, 1))
     for axes in (drop, direction, stability):
         axes.axvline(0, color=RULE, linewidth=1)

@@ -52,12 +52,15 @@ def roc_and_calibration(
     figure = canvas(3.7)
     left, right = figure.subplots(1, 2)
     for model in models:
-        roc, bins = (t[t["model"] == model] for t in (evidence.roc, evidence.reliability))
+        roc, smooth = (t[t["model"] == model] for t in (evidence.roc, evidence.smooth_reliability))
         left.plot(roc["false_positive_rate"], roc["true_positive_rate"], **palette.line(model))
         if model in palette.models:
-            right.plot(
-                bins["predicted"], bins["observed"], marker=".", lw=1.1, **palette.line(model)
-            )
+            right.plot(smooth["predicted"], smooth["observed"], lw=1.1, **palette.line(model))
+        if model == models[0]:
+            colour, bins = palette.colour(model), evidence.reliability.query("model == @model")
+            right.scatter(bins["predicted"], bins["observed"], s=14, c=colour, zorder=3)
+            band = smooth[["predicted", "low", "high"]].to_numpy(float).T
+            right.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
     if line:
         log_odds, colour = np.linspace(-6, 6, 121), palette.colour(models[0])
         right.plot(sigmoid(log_odds), sigmoid(np.polyval(line, log_odds)), "--", c=colour, lw=1.1)
@@ -103,6 +106,26 @@ def permutation_null(null: pd.Series, observed: float, colour: str) -> Canvas:
     axes.set(xlabel="AUC", ylabel="Permutations", xlim=(0, 1.01))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     figure.legend(loc="outside right upper")
+    return figure
+
+
+def learning(curve: pd.DataFrame, beyond: pd.DataFrame, colour: str, unit: str) -> Canvas:
+    """Both have `trained`, `value`, `low` and `high`. `beyond` is the extrapolation, if any."""
+    figure = canvas(3.2, 6.5)
+    axes = figure.add_subplot()
+    axes.vlines(curve["trained"], curve["low"], curve["high"], colors=colour, linewidth=1.8)
+    axes.plot(curve["trained"], curve["value"], "o-", color=colour, label="measured")
+    if len(beyond):
+        axes.plot(beyond["trained"], beyond["value"], "--", color=colour, label="extrapolated")
+        band = beyond[["trained", "low", "high"]].to_numpy().T
+        axes.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
+    axes.axhline(CHANCE, color=RULE, linestyle="--", linewidth=1)
+    axes.set_xscale("log", base=2)
+    doublings = np.log2(axes.get_xlim() / curve["trained"].to_numpy()[-1])
+    ticks = curve["trained"].iloc[-1] * 2.0 ** np.arange(np.ceil(doublings[0]), doublings[1])
+    axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
+    axes.set(xlabel=f"Training {unit}s", ylabel="Test AUC")
+    axes.legend(loc="upper left")
     return figure
 
 

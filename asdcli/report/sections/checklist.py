@@ -60,23 +60,27 @@ def answered(answers: dict[str, str]) -> Section:
 def _answers(run: Run) -> dict[str, str]:
     subjects, classes, recipe = run.subjects, run.classes, run.recipes[run.best]
     auc = words.estimates(run.evidence.scores("auc"), between=", 95% interval ")[run.best]
-    inputs = [*["connectivity"] * bool(recipe.features), *run.phenotypes_of(run.best)]
+    views = (v.atlas if v.is_table else "connectivity" for v in recipe.views(run.cohort))
+    inputs = [*dict.fromkeys(views), *run.phenotypes_of(run.best)]
     gaps = subjects[list(run.phenotypes_of(run.best))].isna().sum()
     lacking = [f"{name} for {count:,}" for name, count in gaps.items() if count]
     training = run.folds[run.folds["role"] == "train"].groupby(["repeat", "fold"]).size().mean()
     saved = f"models/latest/{run.best}, fitted on everyone analysed."
+    has_curve = run.params.evaluate.learning_curve and len(run.learning[0]) > 0
     return {
         "Data": f"{run.cohort.description}; {words.count(subjects['site'].nunique(), 'site')}.",
         "Participants": "The limits on the cohort are under Methods.",
         "Data preparation": "Each model's connectivity and steps are under Methods.",
         "Outcome": f"{classes.case} against {classes.control}, as the cohort's table gives it.",
         "Predictors": f"For {run.best}: {words.plain(', '.join(inputs)) or 'none that vary'}.",
-        "Sample size": f"{counts.headcount(subjects)} ({counts.by_class(subjects, classes)}).",
+        "Sample size": f"{counts.headcount(subjects)} ({counts.by_class(subjects, classes)})."
+        + " A learning curve is under Sample size." * has_curve,
         "Missing data": (
             f"{run.best} lacked {words.plain(words.listing(lacking))}; training values filled in."
             if lacking
             else f"No phenotype that {run.best} reads was missing."
-        ),
+        )
+        + " Those who lack a view are under Cohort." * bool(run.cohort.lacking),
         "Analysis": f"{words.count(len(run.contenders), 'model')}, tested by {run.split}.",
         "Class imbalance": "Nobody was resampled. Balanced accuracy is in tables/metrics.csv.",
         "Fairness": "Scores are under Sites and subgroups. No model was adjusted for fairness.",

@@ -21,7 +21,7 @@ TOO_FEW = f"A dash stands for fewer than {MIN_PER_DIAGNOSIS} people."
 
 def section(run: Results, name_repeats: bool = False) -> Section:
     blocks: list[Block] = [_flow(run), *map(Note, run.cohort.notes), *_repeats(run, name_repeats)]
-    blocks += [*_groups(run), _demographics(run)]
+    blocks += [*_groups(run), _demographics(run), *_lacking(run)]
     absent = [word for name, word in WORDS.items() if run.subjects[name].isna().all()]
     if absent:
         blocks.append(Note(f"The cohort has no values for {words.listing(absent, 'or')}."))
@@ -49,6 +49,31 @@ def _repeats(run: Results, name: bool) -> Iterator[Block]:
             f"{ids:,} ids share {words.count(len(repeats), 'scan')}{named}. Those with the same "
             "scan stay on one side of every split, and count as one in the intervals."
         )
+
+
+def _lacking(run: Results) -> Iterator[Block]:
+    subjects, names = run.subjects, {CASE: run.classes.case, CONTROL: run.classes.control}
+    rows = [
+        {"view": source}
+        | {
+            name: (subjects["subject"].isin(ids) & subjects["diagnosis"].eq(side)).sum()
+            for side, name in names.items()
+        }
+        for source, ids in run.cohort.lacking.items()
+    ]
+    if rows:
+        data, sizes = pd.DataFrame(rows), subjects["diagnosis"].value_counts()
+        shown = {"View": data["view"]} | {
+            f"Lacking it\n{name}": [
+                f"{count:,} ({count / sizes[side]:.0%})" for count in data[name]
+            ]
+            for side, name in names.items()
+        }
+        caption = (
+            "Who lacks an atlas or a table. They were trained on and tested with their other "
+            "views, in a way that tells a model nothing from the lack itself."
+        )
+        yield Table("lacking", caption, data, pd.DataFrame(shown))
 
 
 def _groups(run: Results) -> Iterator[Block]:

@@ -11,7 +11,7 @@ from asdcli.analysis.checks import CHANCE
 from asdcli.atlases.atlas import UNKNOWN
 from asdcli.report import words
 from asdcli.report.figures import brain
-from asdcli.report.page import Block, Figure, Heading, Note, Section, Table
+from asdcli.report.page import Attachment, Block, Figure, Heading, Note, Section, Table
 from asdcli.report.run import Run
 from asdcli.report.usage import NO_NETWORK, TOP, Usage
 
@@ -34,6 +34,9 @@ BARS = (
 def section(run: Run) -> Section:
     usage = run.usage
     models = [model for model in run.featured if model in set(usage.regions["model"])]
+    of_tables = list(_tables(run, usage))
+    if of_tables and not models:
+        return Section(TITLE, of_tables)
     if not models:
         skipped = run.params.explain.shuffles == 0
         why = "explain.shuffles is 0" if skipped else "no imaging model shown here asks for it"
@@ -45,6 +48,7 @@ def section(run: Run) -> Section:
         *_regions(run, usage, best),
         *_networks(run, usage, best),
         *_edges(usage, best),
+        *of_tables,
         *_across_models(run, usage, models),
         *_planted(run, usage, models),
     ]
@@ -105,8 +109,7 @@ def _edges(usage: Usage, model: str) -> Iterator[Block]:
         "Other region": top["name_b"] + "\n" + top["network_b"].replace(UNKNOWN, NO_NETWORK),
         "Atlas": top["atlas"],
         "Drop in AUC\n± standard error": [
-            words.number(mean, ".4f") + ("" if np.isnan(error) else f" ± {error:.4f}")
-            for mean, error in top[["importance", "importance_se"]].to_numpy()
+            _drop(mean, error) for mean, error in top[["importance", "importance_se"]].to_numpy()
         ],
         "Pattern": top["pattern"].map(partial(words.number, form="+.2f")),
         "Same sign\nshare of folds": top["sign_agreement"].map(partial(words.number, form=".0%")),
@@ -124,6 +127,33 @@ def _edges(usage: Usage, model: str) -> Iterator[Block]:
         yield Note("Edges are ordered by pattern: set explain.network_edges to shuffle each one.")
     saved = usage.edges.groupby("model", sort=False).head(SAVED_EDGES)
     yield Table("top_edges", caption, saved, pd.DataFrame(shown))
+
+
+def _tables(run: Run, usage: Usage) -> Iterator[Block]:
+    if not (model := next((m for m in run.featured if m in set(usage.measures["model"])), None)):
+        return
+    yield Heading(f"Tables of measures, in {model}")
+    measures, views = (t[t["model"] == model] for t in (usage.measures, usage.views))
+    if len(views):
+        caption = (
+            "Each atlas and table shuffled whole. Views that say the same stand in for each other, "
+            "so this understates what one could do alone."
+        )
+        drops = zip(views["importance"], views["importance_se"], strict=True)
+        shown = {"View": views["name"], "Drop in AUC\n± standard error": [_drop(*d) for d in drops]}
+        yield Table("views", caption, usage.views, pd.DataFrame(shown))
+    caption = (
+        "The most important measures, each shuffled alone. Among hundreds of correlated measures "
+        "the largest are overstated. Lines reach one standard error over folds."
+    )
+    colour, case = run.palette.colour(model), run.classes.case
+    draw = partial(brain.top_groups, measures[:TOP_REGIONS], colour, case, "larger")
+    yield Figure("measures", caption, draw)
+    yield Attachment("measures.csv", "Every measure:", usage.measures)
+
+
+def _drop(mean: float, error: float) -> str:
+    return words.number(mean, ".4f") + ("" if np.isnan(error) else f" ± {error:.4f}")
 
 
 def _across_models(run: Run, usage: Usage, models: list[str]) -> Iterator[Block]:

@@ -101,12 +101,20 @@ def _cohort(run: Run, cite: Citations) -> Iterator[str]:
     cohort = run.cohort
     yield from participants(run, cite, _limits(run))
     used = {view.atlas for recipe in run.recipes.values() for view in recipe.views(cohort)}
-    if used:
+    if used & set(cohort.atlases):
         named = [f"{name} with {atlas.size} regions" for name, atlas in cohort.atlases.items()]
         sentence = (
             f"The cohort's {'atlases were' if named[1:] else 'atlas was'} {words.listing(named)}."
         )
         yield cite(sentence, *(each for name in cohort.atlases for each in sources(name)))
+    counted = {
+        name: run.subjects["subject"].isin(ids).sum() for name, ids in cohort.lacking.items()
+    }
+    if lacking := [f"{count:,} lacked {name}" for name, count in counted.items() if name in used]:
+        yield (
+            f"Of those analysed, {words.listing(lacking)}. Each view was centred on the training "
+            "subjects who had it and was zero for the others, whose remaining views were rescaled."
+        )
 
 
 def sources(atlas: str) -> list[str]:
@@ -161,8 +169,10 @@ def _led(phrase: str, text: str) -> str:
 def _steps(run: Run, recipe: Recipe) -> tuple[Step, ...]:
     """With those that a recipe adds by itself, such as filling empty regions."""
     views = recipe.views(run.cohort)
-    chains = [chain for _, chain in recipe.chains(views)[: len(views)]]
-    return max(chains, key=len) if chains else ()
+    chains = recipe.chains(views)[: len(views)]
+    of_scans = max((steps for view, steps in chains if not view.is_table), key=len, default=())
+    of_tables = next((steps for view, steps in chains if view.is_table), ())
+    return (*of_scans, *(step for step in of_tables if step not in of_scans))
 
 
 def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
@@ -190,9 +200,16 @@ def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
     if len(run.contenders) > 1:
         yield f"The best of {len(run.contenders)} was chosen by test AUC, which is optimistic."
     if len(run.evidence.permutations):
+        tests = run.evidence.permutations
         yield (
-            f"A permutation test shuffled diagnoses within site {run.params.train.permutations:,} "
-            "times, and fitted everything again each time."
+            f"For {words.listing(tests['model'])}, a permutation test shuffled diagnoses within "
+            f"site {tests['permutations'].max():,} times, and each time repeated every fit and "
+            "choice that depends on them."
+        )
+    if run.params.evaluate.learning_curve and len(run.learning[0]):
+        yield (
+            f"For a learning curve, {run.best} was refitted on random parts of each training set, "
+            "and its error was extrapolated as a power of the training set's size."
         )
     if len(run.usage.regions):
         yield cite(

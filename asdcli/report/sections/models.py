@@ -91,12 +91,12 @@ def _permutations(run: Run) -> Iterator[Block]:
         return
     shown = tests.assign(p=tests["p"].map(words.p_value))
     shown.columns = ["Model", "AUC, first repeat", "Mean AUC, permuted", "Permutations", "p"]
-    caption = "Diagnoses were shuffled within each site, and everything was fitted again."
+    caption = "Diagnoses were shuffled within each site, and all that reads them was fitted again."
     yield Table("permutations", caption, tests, shown)
-    for test in tests[tests["model"] == run.best].itertuples():
-        null = run.read(layout.TRAIN / run.best / "permutations.csv")["auc"]
-        caption = f"{run.best} against its permutations, {words.p_clause(test.p)}."
-        draw = partial(scores.permutation_null, null, test.auc, run.palette.colour(run.best))
+    for test in tests.sort_values("model", key=lambda m: m.map(run.ranking.index))[:1].itertuples():
+        null = run.read(layout.TRAIN / test.model / "permutations.csv")["auc"]
+        caption = f"{test.model} against its permutations, {words.p_clause(test.p)}."
+        draw = partial(scores.permutation_null, null, test.auc, run.palette.colour(test.model))
         yield Figure("permutation_null", caption, draw)
 
 
@@ -106,8 +106,8 @@ def curves(run: Results, line: tuple[float, float] | None = None) -> Iterator[Bl
     averaged = "" if run.is_frozen else "ROC curves are averaged over test folds. "
     caption = (
         f"{averaged}The ROC curve of {run.best} has a pointwise 95% band. "
-        "A calibration point is a bin of test subjects, and lies on the diagonal where "
-        f"probabilities mean what they say.{run.shown_note}"
+        "A calibration curve (LOESS) lies on the diagonal where probabilities mean what they say. "
+        f"That of {run.best} has a band too, and a dot for each bin of subjects.{run.shown_note}"
     )
     caption += " The dashed curve is a logistic fit to all of them." * bool(line)
     draw = partial(

@@ -1,0 +1,1 @@
+"""The parts of ridge regression in the subjects' space."""
