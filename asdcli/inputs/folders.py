@@ -40,6 +40,12 @@ def table_in(folder: Path) -> Path | None:
     return next(filter(None, map(_own_table, [folder, *datasets[:1] * is_whole])), None)
 
 
+def describes_subjects(path: Path) -> bool:
+    """Whether it is named as a folder's table of subjects is, or as one of sessions or scans."""
+    names = "|".join([*TABLE_NAMES, r"(?:.*_)?(?:sessions|scans)"])
+    return bool(re.fullmatch(rf"(?:{names})\.\w+", path.name.lower()))
+
+
 def _own_table(folder: Path) -> Path | None:
     names = sorted(e.name for e in os.scandir(folder) if e.name.lower().endswith(sheets.SUFFIXES))
     for pattern in TABLE_NAMES:

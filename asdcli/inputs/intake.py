@@ -20,6 +20,7 @@ from asdcli.cohort.scans import Scan, ScanStore
 from asdcli.errors import InputError
 from asdcli.inputs import repeats
 from asdcli.inputs.companions import Run
+from asdcli.inputs.measures.joining import sessions_of
 from asdcli.inputs.measures.taking import TakenTable, take_tables
 from asdcli.inputs.roster import MISSING_ATLAS, Roster, exclusions
 from asdcli.inputs.runs import read_runs
@@ -79,7 +80,10 @@ def take_in(rosters: Mapping[str, Roster], stores: Path | None, compute: Compute
     if len(table) > MAX_SUBJECTS:
         raise InputError(f"there are {len(table):,} subjects, and the limit is {MAX_SUBJECTS:,}")
 
-    measures, remarks = take_tables(rosters, table, stores)
+    paths = ((run.path for own in each for run in own) for each in zip(*runs.values(), strict=True))
+    has_tables = any(roster.measures for roster in rosters.values())
+    scanned_in = list(map(sessions_of, paths)) if has_tables else None
+    measures, remarks = take_tables(rosters, table.assign(scanned=scanned_in), stores)
     first = next(iter(rosters.values()))
     atlases = {name: first.atlases[name] or _inferred(name, runs[name]) for name in names}
     trs = pd.to_numeric(table["tr"], errors="coerce").tolist()

@@ -56,14 +56,27 @@ def places_named(names: Iterable[str], table: pd.DataFrame) -> dict[str, list[in
     people, found = _People(table), {}
     files = {name: ScanFile("", name, person_in(name), NO_TRAITS) for name in names}
     exact = {name: people.named(file) for name, file in files.items()}
+    loose = {name: people.loosely_named(files[name]) for name, key in exact.items() if key is None}
+    # pilot_03 is not subject 3 in a table that starts most ids as the cohort does.
+    prefixes = {_prefix(key) for key in people.rows}
+    if 2 * sum(_prefix(id_key(file.subject)) in prefixes for file in files.values()) >= len(files):
+        loose = {n: k if k and people.is_spelling(files[n], k) else None for n, k in loose.items()}
     taken = set(exact.values())
-    for name, file in files.items():
-        if (key := exact[name]) is None and (key := people.loosely_named(file)) in taken:
-            key = None
-        own = _keys(occasion_in(name).items())
-        rows = people.rows.get(key or "", [])
-        found[name] = [place for place, stated in rows if stated <= own or own <= stated]
+    for name in files:
+        key = exact[name] or (None if loose[name] in taken else loose[name])
+        session = session_in(name)
+        # An anatomical scan's runs and acquisitions are not those of the resting scans.
+        found[name] = [
+            place
+            for place, stated in people.rows.get(key or "", [])
+            if not session or dict(stated).get("ses", session) == session
+        ]
     return found
+
+
+def session_in(name: str) -> str:
+    """The key of the session that an id or a file's name states, or ''."""
+    return label_key(occasion_in(name).get("ses", ""))
 
 
 def require_conns_numbers(strays: Iterable[ScanFile], unmatched: pd.Series) -> None:
@@ -80,6 +93,10 @@ def require_conns_numbers(strays: Iterable[ScanFile], unmatched: pd.Series) -> N
 def keys_with_folder(file: ScanFile) -> list[str]:
     """What NYU/sub-01 may be called where another site has a sub-01 too."""
     return [f"{id_key(folder)}_{id_key(file.subject)}" for folder in file.traits.folders]
+
+
+def _prefix(key: str) -> str:
+    return re.sub(r"\d.*", "", key)
 
 
 def _as_session(file: ScanFile) -> ScanFile:
@@ -117,6 +134,11 @@ class _People:
     def named(self, file: ScanFile) -> str | None:
         keys = (*keys_with_folder(file), id_key(file.subject))
         return next((key for key in keys if key in self.rows), None)
+
+    def is_spelling(self, file: ScanFile, key: str) -> bool:
+        """Whether what stands before the id in a name, if anything, can't make it another's."""
+        own = id_key(Path(file.subject).name)
+        return own.startswith(key) or own in self.aliases or bool(re.search(r"\d{4}", key))
 
     def loosely_named(self, file: ScanFile) -> str | None:
         """By another spelling of the id, unless the path names a site that isn't that person's."""

@@ -70,7 +70,10 @@ def summary(cohort: Cohort) -> str:
         f"{cohort.description}: {who} at {sites} site{'s' * (sites != 1)}, in "
         f"{' and '.join(cohort.atlases)}"
     ]
-    lines += [f"{name} has {len(own):,} measures" for name, own in cohort.measures.items()]
+    lines += [
+        f"{name} has {len(own):,} measure{'s' * (len(own) != 1)}"
+        for name, own in cohort.measures.items()
+    ]
     lines += [
         f"Without {name}, and kept in the cohort: {len(ids):,} ({some(ids)})"
         for name, ids in cohort.lacking.items()

@@ -1,17 +1,21 @@
 """The rows that the subjects to be scored have in a model's tables of measures."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from asdcli.arrays import Array
+from asdcli.cohort.ids import id_key
 from asdcli.cohort.schema import some
 from asdcli.errors import InputError
 from asdcli.inputs.measures.finding import measure_files
-from asdcli.inputs.measures.joining import joined
+from asdcli.inputs.measures.joining import joined, sessions_of
 from asdcli.inputs.subjects import Subject
 from asdcli.params import unknown
 
@@ -65,21 +69,43 @@ def _require_enough(name: str, what: str, wanted: pd.Index, found: pd.Index) -> 
         )
 
 
+def _served(files: list[Path], subjects: list[Subject]) -> Iterator[tuple[list[Path], list[int]]]:
+    """Files, and the places of the subjects whose rows they may hold.
+
+    Two folders may each have a sub-01. A file is then for the one whose scans lie nearest to it.
+    """
+    by_id, absolute = defaultdict(list), [os.path.abspath(file) for file in files]  # noqa: PTH100
+    for place, subject in enumerate(subjects):
+        by_id[id_key(subject.id) if subject.paths else ""].append(place)
+    served: dict[tuple[Path, ...], list[int]] = defaultdict(list)
+    for key, places in by_id.items():
+        if not key or len(places) == 1:
+            served[tuple(files)] += places
+            continue
+        scans = [os.path.abspath(subjects[place].paths[0]) for place in places]  # noqa: PTH100
+        shared = np.array([[len(os.path.commonpath([s, f])) for f in absolute] for s in scans])
+        for place, is_nearest in zip(places, shared == shared.max(axis=0), strict=True):
+            served[tuple(compress(files, is_nearest))].append(place)
+    return ((list(near), places) for near, places in served.items())
+
+
 def with_measures(
     subjects: list[Subject], files: Mapping[str, list[Path]], columns: Mapping[str, list[str]]
 ) -> list[Subject]:
     """Each with its values in the order of the model's `columns`."""
-    ids = [(s.id, s.phenotypes.get("site"), s.person) for s in subjects]
-    table = pd.DataFrame(ids, columns=["subject", "site", "person"], dtype=object)
+    ids = [(s.id, s.phenotypes.get("site"), s.person, sessions_of(s.paths)) for s in subjects]
+    table = pd.DataFrame(ids, columns=["subject", "site", "person", "scanned"], dtype=object)
     rows: list[dict[str, Array]] = [{} for _ in subjects]
     for name, own in files.items():
-        found = joined(own, table).values
+        parts = (joined(near, table.loc[places]).values for near, places in _served(own, subjects))
+        found = pd.concat(parts).reindex(table.index)
         wanted = pd.Index(columns[name])
         if found.notna().any(axis=None):
             _require_enough(name, some(own[:3]), wanted, found.columns)
         values = found.reindex(columns=wanted).to_numpy(np.float32)
         for subject, known, row in zip(subjects, rows, values, strict=True):
             if (gaps := np.isnan(row)).all():
+                subject.notes.append(f"it has no row in {some(path.name for path in own[:3])}")
                 continue
             known[name] = row
             if gaps.any():

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def cohort_files(data: Data, outputs: list[Path]) -> dict[Path, list[Path]]:
         skipped = tuple(
             f"{folder / path.relative_to(real)}{os.sep}" for path in own if real in path.parents
         )
-        used[folder] = [
+        used[folder] = used.get(folder, []) + [
             f for f in used_files(folder, data) if not f"{f}{os.sep}".startswith(skipped)
         ]
     return used
@@ -54,15 +55,13 @@ def _beside_abide(data: Data) -> dict[Path, list[Path]]:
     from asdcli.inputs.folders import scans_in
     from asdcli.inputs.sources import abide1
 
-    used = {
-        Path(os.path.commonpath([file.parent for file in files])): files
-        for files in abide1.measure_files(data).values()
-        if files
-    }
+    used: dict[Path, list[Path]] = defaultdict(list)
+    for files in filter(None, abide1.measure_files(data).values()):
+        used[Path(os.path.commonpath([file.parent for file in files]))] += files
     for atlas, origin in data.abide1.per_atlas.items():
         if origin.folder and (home := abide1.folder(data.abide1, atlas)).is_dir():
-            used[home] = [file.path for file in scans_in(home, [atlas])]
-    return used
+            used[home] += [file.path for file in scans_in(home, [atlas])]
+    return dict(used)
 
 
 def state(data: Data, cohorts: dict[Path, list[Path]]) -> str:

@@ -11,6 +11,10 @@ from asdcli.cohort.measures import read_measures
 from asdcli.errors import InputError
 from asdcli.inputs.measures.finding import measure_files
 from asdcli.inputs.measures.joining import joined
+from asdcli.inputs.subjects import find_subjects
+from asdcli.params import Data
+from asdcli.predict.measures import MEASURES, with_measures
+from asdcli.project.watching import cohort_files
 from tests.inputs.cohorts import aseg_stats, people, run_stages, write_cohort
 
 SUBJECTS = pd.DataFrame({"subject": ["sub-01", "sub-02", "sub-03"], "site": None, "person": None})
@@ -115,3 +119,130 @@ def test_real_stats_files_have_the_names_of_real_tables(shared, tmp_path):
     assert stats.at[0, "lh_bankssts_thickness"] == 2.144
     assert tables.at[0, "lh_bankssts_thickness"] == 2.296
     assert set(tables) <= set(stats)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("1,234", "987", "2.512", "0.5"),
+        ("1,234.0", "987", "2.512", "0.5"),
+        ("1.234,0", "987", "2,512", "0,5"),
+        ("1 234", "987", "2,512", "0,5"),
+        ("1'234", "987", "2.512", ".5"),
+    ],
+)
+def test_the_tables_other_cells_say_what_a_comma_or_a_point_means(cells):
+    found = read(table="id;a;b\n1;{0};{2}\n2;{1};{3}\n".format(*cells)).values
+    assert found[:2].to_dict("list") == {"a": [1234, 987], "b": [2.512, 0.5]}
+
+
+def test_points_are_for_thousands_where_another_cell_shows_it():
+    assert read(table="id;a\n1;1.234\n2;1.500.000\n3;7,5\n").values["a"].tolist() == [
+        1234,
+        15e5,
+        7.5,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id;a\n1;1,234\n2;987\n", r"has 1,234 \(row 2\), which may be 1234 or 1\.234"),
+        ("id;a\n1;2.512\n2;2,5\n", r"may be 2512 or 2\.512"),
+        (",Patient,a\n0,sub-02,1\n1,sub-03,2\n2,sub-01,3\n", "only counts the rows"),
+        (",x,y\nx,1,0.2\ny,0.2,1\n", "a matrix of regions"),
+    ],
+)
+def test_what_could_be_misread_is_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        read(table=content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,b,Measure:volume\n1.5,2,sub-01\n3,,sub-03\n",
+        ",Measure:volume,a,b\n,sub-01,1.5,2\n,sub-03,3,\n",
+        "id,a,b\nsub-01,1.5,2\npilot_02,9,9\nsub-03_T1w,3,\n",
+        "id,a,b\nstudy_01,1.5,2\nstudy_03,3,\n",
+        "id,a,b,AgeAtMRI,scan_date,FILE_ID,Sex (1=M)\n1,1.5,2,9,240101,7,1\n3,3,,8,240102,8,2\n",
+    ],
+)
+def test_only_a_subjects_own_measures_are_read(content):
+    pd.testing.assert_frame_equal(read(table=content).values, EXPECTED)
+
+
+def test_a_subject_gets_the_mean_of_the_sessions_that_it_was_scanned_in():
+    subjects = SUBJECTS.assign(scanned=[{"2"}, {"1", "2"}, {"1"}])
+    rows = "".join(f"sub-0{n}_ses-1_acq-mprage,1\nsub-0{n}_ses-2,2\n" for n in (1, 2))
+    found = read(subjects, table=f"id,a\n{rows}sub-03_ses-2,3\n")
+    assert found.values["a"].tolist() == [2, 1.5, 3]
+
+
+def test_a_subject_in_two_sites_files_does_not_make_each_site_a_measure():
+    subjects = pd.DataFrame({"subject": list("12345"), "site": None, "person": None})
+    with pytest.raises(InputError, match="give a subject different values"):
+        read(subjects, north="id,a\n1,1\n2,2\n3,3\n", south="id,a\n3,9\n4,4\n5,5\n")
+
+
+@pytest.mark.parametrize("pattern", ["fs", "fs/**/stats/*.stats"])
+def test_a_sessions_folder_is_its_persons(home, pattern):
+    for number in (2, 3):
+        (stats := home / f"fs/sub-0{number}/ses-1/stats").mkdir(parents=True)
+        (stats / "aseg.stats").write_text(aseg_stats(number))
+        (stats / "lh.curv.stats").write_text("Raw Total Surface Area: 1 mm^2\n")
+    found = joined(measure_files(pattern, [home]), SUBJECTS).values
+    np.testing.assert_equal(found["Left-Hippocampus"].to_numpy(), [np.nan, 2, 3])
+
+
+def test_no_clinical_score_comes_in_by_a_wide_pattern_or_a_table(home):
+    write_cohort(home, people(4, anxiety=[1, 2, 3, 4]))
+    (home / "anatomy.csv").write_text("id,a\ns00,1\n")
+    assert run_stages(data__measures={"t": "*.csv"}).measures == {"t": ["a"]}
+    (home / "anatomy.csv").write_text("id,a,SRS_RAW_TOTAL\ns00,1,2\n")
+    with pytest.raises(InputError, match="t may not have the column SRS_RAW_TOTAL"):
+        run_stages(data__measures={"t": "*.csv"})
+
+
+def test_one_file_cannot_serve_namesakes_in_two_cohorts(home):
+    write_cohort(home, people(4))
+    second = {"source": "folder", "path": str(write_cohort(home.parent / "two", people(4), seed=1))}
+    (home / "anatomy.csv").write_text("id,a\ns00,1\n")
+    with pytest.raises(InputError, match="each has a subject s00"):
+        run_stages(
+            data__measures={"t": str(home.absolute() / "anatomy.csv")},
+            data__second=second | {"role": "pool"},
+        )
+
+
+def test_a_runs_row_is_that_runs():
+    runs = SUBJECTS.assign(subject=["sub-01_run-1", "sub-01_run-2", "sub-02"])
+    found = read(runs, table="id,a\nsub-01_run-1,1\nsub-01_run-2,2\nsub-02,3\n")
+    assert found.values["a"].tolist() == [1, 2, 3]
+
+
+def test_namesakes_to_be_scored_take_rows_only_from_their_own_folders(home):
+    folders = [write_cohort(home / name, people(2)) for name in ("north", "south")]
+    (table := folders[0] / "anatomy.csv").write_text("id,a\ns00,1\ns01,2\n")
+    subjects = find_subjects(folders, ["ho"], Data(), [table])
+    found = with_measures(subjects, {"t": [table]}, {"t": ["a"]})
+    assert [s.phenotypes.get(MEASURES, {"t": [None]})["t"][0] for s in found] == [1, 2, None, None]
+
+
+def test_two_tables_in_one_folder_beside_abide_are_both_watched(home):
+    home.mkdir(parents=True)
+    for name in "ab":
+        (home / f"{name}.csv").write_text("id,a\n50003,1\n")
+    data = Data(source="abide1", abide1={"download": False}, measures={"a": "a.csv", "b": "b.csv"})
+    assert cohort_files(data, []) == {home: [home / "a.csv", home / "b.csv"]}
+
+
+def test_two_cohorts_are_compared_on_the_measures_that_both_have(home):
+    other = write_cohort(home.parent / "two", people(4), seed=1)
+    (write_cohort(home, people(4)) / "anatomy.csv").write_text("id,a\ns00,1\n")
+    (other / "anatomy.csv").write_text("id,b,a\ns00,1,2\n")
+    second = {"source": "folder", "path": str(other)}
+    cohort = run_stages(data__measures={"t": "anatomy.csv"}, data__second=second)
+    assert (
+        cohort.measures == {"t": ["a"]} and "one cohort lacks were not used: b" in cohort.notes[0]
+    )

@@ -96,6 +96,8 @@ def _frame(
 
 
 def _tidy(cell: object) -> str:
+    if isinstance(cell, str) and cell.isprintable() and " " not in cell:  # most, and this is quick
+        return cell
     words = "" if cell is None else str(cell).translate({0x200B: "", 0xFEFF: "", 0x1A: ""})
     return " ".join(words.split())
 

@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
+from asdcli.cohort.ids import MARKER
 from asdcli.errors import InputError
 from asdcli.inputs.formats import text
 
 STATS = ("aseg", "lh.aparc", "rh.aparc", "lh.aparc.a2009s", "rh.aparc.a2009s")
+NO_MEASURES = ("h.curv.stats", "h.w-g.pct.stats")  # beside those, with no volume or thickness
 # The first cell of a table from `aparcstats2table`, and of one from `asegstats2table`.
 CORNER = re.compile(r"[lr]h\.(?P<parcellation>[\w.]+)\.[a-z.]+|Measure:(?P<measure>\w+)", re.I)
 USUAL = ("aparc", "volume")  # names from any other parcellation or measure say which it is
@@ -28,6 +30,14 @@ def measure_name(column: str, origin: str) -> str:
         column = column.replace(earlier, later)
     is_whole_brain = origin.startswith("aparc") and not column.startswith(("lh_", "rh_"))
     return column if origin in USUAL or is_whole_brain else f"{column} ({origin})"
+
+
+def subject_of(path: Path) -> tuple[Path, str]:
+    """A `.stats` file's subjects folder, and its subject's id."""
+    folder = path.absolute().parents[1 if path.parent.name == "stats" else 0]
+    if MARKER.fullmatch(folder.name):  # a session's, inside its person's
+        return folder.parents[1], f"{folder.parent.name}_{folder.name}"
+    return folder.parent, folder.name
 
 
 def read_stats(path: Path) -> dict[str, str]:
