@@ -158,10 +158,11 @@ def _print_explanation(subject: str, explanation: Explanation, case: str) -> Non
         leading = explanation.measures[:SHOWN_NETWORKS]
         rows = [(c.first, c.second, f"{c.log_odds:+.3f}") for c in leading]
         print_table(["Table", "Measure"], ["Log odds"], rows)
-        say(
-            f"All its measures add {explanation.measures[-1].cumulative:+.2f} to the scan's effect."
-        )
-    say("Region names and networks are model-labelled.\n")
+        say(f"All its measures add {explanation.measures[-1].cumulative:+.2f} to the log odds.")
+    say(
+        "Region names and networks are model-labelled.\n"
+        * bool(explanation.regions or explanation.networks)
+    )
 
 
 def _in_one_cell(explanation: Explanation) -> str:

@@ -33,6 +33,17 @@ def blocks(bundle: Bundle, result: Prediction) -> Iterator[Block]:
     if (explanation := result.explanation) is None:
         yield Note("The model uses no imaging, so no connection moved the score.")
         return
+    if bundle.all_atlases:
+        yield from _scan(bundle, result, explanation)
+    if explanation.measures:
+        yield Heading("Measures")
+        total = words.number(explanation.measures[-1].cumulative, "+.2f")
+        beside = "Beside the scan, this" if bundle.all_atlases else "This"
+        yield f"{beside} person's measures moved the log odds by {total}."
+        yield _table("measures", explanation.measures, "Table", "Measure")
+
+
+def _scan(bundle: Bundle, result: Prediction, explanation: Explanation) -> Iterator[Block]:
     case = bundle.data.classes.case
     yield (
         f"Against an average training subject, this scan's connections moved the log odds of "
@@ -46,11 +57,6 @@ def blocks(bundle: Bundle, result: Prediction) -> Iterator[Block]:
     placed, direction = regions.dropna(subset=PLACE), f"Log odds (+: towards {label(case, 28)})"
     yield from _regions(explanation, placed, direction)
     yield from _connections(explanation, placed, direction)
-    if explanation.measures:
-        yield Heading("Measures")
-        total = words.number(explanation.measures[-1].cumulative, "+.2f")
-        yield f"Beside the scan, this person's measures moved the log odds by {total}."
-        yield _table("measures", explanation.measures, "Table", "Measure")
 
 
 def _networks(explanation: Explanation, log_odds: float, case: str) -> Iterator[Block]:

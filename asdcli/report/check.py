@@ -104,6 +104,8 @@ def check_folder(folder: Path, picks: Mapping[str, Any] | None = None) -> Findin
     if findings.errors and table.empty:  # counts would only echo the errors
         return findings
     findings.errors = findings.errors or [*reading.shortfalls(cohort, []), *_missing_trs(cohort)]
+    if project and folder.resolve() == Path(project.data.path).resolve() and not findings.errors:
+        findings.errors = list(dict.fromkeys(_unmet_needs(cohort, project)))
     findings.summary = reading.summary(cohort)
     findings.warnings += _left_out(cohort)
     if len(table):
@@ -134,6 +136,7 @@ def _understood(found: dict[str, str], cohort: Cohort) -> dict[str, str]:
         "Variant": found["Variant"],
         "Atlases": ", ".join(map(about, cohort.atlases.values())),
         "Other atlases": found["Other atlases"] and f"{found['Other atlases']} (not read)",
+        "Tables": ", ".join(f"{name} ({some(own)})" for name, own in cohort.measures.items()),
         "People": f"{table['person'].nunique():,}" * bool(len(table)),
         "Sessions": found["Sessions"],
         "Runs": f"{table['runs'].sum():,}" * bool(len(table)),
@@ -143,6 +146,15 @@ def _understood(found: dict[str, str], cohort: Cohort) -> dict[str, str]:
         "Age": spread("age", "years"),
     }
     return first | {key: text for key, text in found.items() if key not in first}
+
+
+def _unmet_needs(cohort: Cohort, project: params.Params) -> Iterator[str]:
+    """Of the recipes that take a table, which some can't let a subject lack."""
+    for name in project.models if cohort.measures and project.filters == params.Filters() else ():
+        try:
+            recipes.resolve(project, name).views(cohort)
+        except InputError as error:
+            yield f"{name}: {error}"
 
 
 def _missing_trs(cohort: Cohort) -> Iterator[str]:
