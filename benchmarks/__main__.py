@@ -26,6 +26,8 @@ def main() -> None:
     with redirect_stdout(sys.stderr), at_abide_size() as workload:
         results = [measure(name, workload) for name in given.names or ROWS]
     print(json.dumps(results, indent=2) if given.json else markdown(results))
+    for row in (row for row in results if row["ratio"] < row["target"]):
+        print(f"{row['name']} is under its target of {row['target']:,}×", file=sys.stderr)
     if differing := [result["name"] for result in results if not result["agrees"]]:
         sys.exit(f"The answers differ from the peer's in {', '.join(differing)}")
 
@@ -43,14 +45,13 @@ def markdown(results: list[dict[str, Any]]) -> str:
     lines = [
         f"On {results[0]['data']}, with {results[0]['cores']} cores.",
         "",
-        "| Row | Peer | Peer, s | Ours, s | Ratio | Target | Agreement |",
-        "|---|---|---:|---:|---:|---:|---|",
+        "| Row | Peer | Peer, s | Ours, s | Ratio | Agreement |",
+        "|---|---|---:|---:|---:|---|",
     ]
     for row in results:
         peer_s, ours_s, ratio = (_figure(row[key]) for key in ("peer_s", "ours_s", "ratio"))
-        target = f"{row['target']:,}×" + " (missed)" * (row["ratio"] < row["target"])
         check = "**Differs:** " * (not row["agrees"]) + row["check"]
-        cells = [f"`{row['name']}`", row["peer"], peer_s, ours_s, f"{ratio}×", target, check]
+        cells = [f"`{row['name']}`", row["peer"], peer_s, ours_s, f"{ratio}×", check]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join([*lines, "", *(f"- `{row['name']}`: {row['method']}" for row in results)])
 

@@ -1,12 +1,10 @@
 """From files to importance: the pipeline's stages against a plain script on the stock libraries."""
 
-import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from neuroHarmonize import harmonizationApply, harmonizationLearn
 from nilearn.connectome import ConnectivityMeasure
 from sklearn.svm import SVC
 
@@ -15,9 +13,9 @@ from asdcli.arrays import Array
 from asdcli.atlases.edges import column_of_pair, to_edges
 from asdcli.classifiers.base import Inputs
 from asdcli.cohort.table import read_own_csv
-from asdcli.connectivity.series import standardize
 from asdcli.model.phenotypes import encode, fit_encoding
 from benchmarks import gnn, importance, projects, rfe
+from benchmarks.multiview import harmonized
 from benchmarks.stock_network import StockNetwork, graphs
 from benchmarks.timing import Comparison, once, timed
 from benchmarks.workload import Workload
@@ -34,7 +32,7 @@ SAME_WORK = {
     "explain.shuffles": 1,
 }
 STAGES = "plan ingest validate connectivity split harmonize select train explain"
-ELI5_COLUMNS, DENSE_EPOCHS = 10, 3
+ELI5_COLUMNS, EPOCHS, SCORING_BATCH = 10, 5, 16
 # The script fills empty regions more simply, and the least change swaps a tenth of RFE's edges.
 LEAST_CORRELATION = 0.9
 
@@ -50,16 +48,14 @@ def compare(workload: Workload) -> Comparison:
     correlation = np.corrcoef(ours, scores)[0, 1]
 
     parts = ", ".join(f"{part} {seconds:,.0f} s" for part, seconds in script.seconds.items())
-    dense_s = script.dense_s + sum(s for part, s in script.seconds.items() if "GNN" not in part)
     return Comparison(
         ours_s,
         sum(script.seconds.values()),
         bool(correlation > LEAST_CORRELATION),
         f"the SVMs' scores on the first fold correlate at {correlation:.3f}",
         f"{script.folds} folds of the linear SVM and the RFE-GNN. Ours in full, with each stage's "
-        f"start-up. The script is scaled from one fold, its GNN from {gnn.SPARSE_BATCH} graphs and "
-        f"eli5 from {ELI5_COLUMNS} edges: {parts}. With `DenseGraphConv` it would take "
-        f"{dense_s:,.0f} s ({dense_s / ours_s:,.0f}×).",
+        f"start-up. The script is scaled from one fold, its GNN from {EPOCHS} epochs and eli5 from "
+        f"{ELI5_COLUMNS} edges: {parts}.",
     )
 
 
@@ -70,13 +66,14 @@ class _Script:
         self.workload, self.table = workload, workload.project.cohort.table
         self.fold, self.folds = workload.project.folds.outer[0], len(workload.project.folds.outer)
         self.seconds: dict[str, float] = {}
-        self.dense_s = 0.0
 
     def run(self, groups: int) -> Array:
         """The SVM's scores on the fold's test subjects."""
         cases, train, test = self.workload.project.data.cases, self.fold.train, self.fold.test
         views = self.part("reading and connectivity", self.connectivity, times=1)
-        pearson, partial = self.part("ComBat", lambda: [self.harmonized(view) for view in views])
+        pearson, partial = self.part(
+            "ComBat", lambda: [harmonized(view, self.table, train) for view in views]
+        )
         selector = rfe.stock(self.workload.settings.select)
         self.part("RFE", lambda: selector.fit(pearson[train], cases[train]))
         edges = selector.transform(pearson)
@@ -93,19 +90,11 @@ class _Script:
         return result
 
     def connectivity(self) -> list[Array]:
-        files = {_number(path.name): path for path in self.workload.series.glob("*_rois_cc200.1D")}
-        series = [standardize(np.loadtxt(files[_number(name)])) for name in self.table["subject"]]
+        series = self.workload.read_series("cc200")
         with np.errstate(invalid="ignore", divide="ignore"):
             pearson = to_edges(np.array([np.corrcoef(own.T) for own in series]))
         partial = to_edges(ConnectivityMeasure(kind="partial correlation").fit_transform(series))
         return [pearson, partial]
-
-    def harmonized(self, edges: Array) -> Array:
-        train = self.fold.train
-        edges = np.where(np.isnan(edges), np.nanmean(edges[train], axis=0), edges)
-        covariates = pd.DataFrame({"SITE": self.table["site"], "age": self.table["age"]})
-        model: Any = harmonizationLearn(edges[train], covariates.iloc[train])[0]
-        return harmonizationApply(edges, covariates, model)
 
     def network(self, edges: Array, partial: Array, kept: Array, groups: int) -> None:
         classifier, runtime = gnn.setting(self.workload)
@@ -116,19 +105,10 @@ class _Script:
         data = graphs(Inputs(edges, phenotypes, table["age"].to_numpy(), partial, places))
         cases = self.workload.project.data.cases[self.fold.train]
 
-        def importance_s(sparse: bool) -> float:
-            """A pass over the test subjects for each group; the shuffling itself is left out."""
-            network = StockNetwork(classifier, data, sparse)
-            _, batch_s = timed(lambda: network.score(data, gnn.SPARSE_BATCH))
-            return batch_s / gnn.SPARSE_BATCH * len(self.fold.test) * groups * self.folds
-
-        epochs = classifier.epochs * self.folds
-        self.seconds["GNN"] = gnn.sparse_epoch_s(classifier, data, cases) * epochs
-        self.seconds["GNN importance"] = importance_s(sparse=True)
-        _, epoch_s = gnn.dense_epochs(classifier, data, cases, DENSE_EPOCHS, None, runtime.seed)
-        self.dense_s = epoch_s * epochs + importance_s(sparse=False)
-
-
-def _number(name: str) -> int:
-    """A subject's, from its id or its file's name."""
-    return int(re.findall(r"\d+", name.partition("_rois")[0])[-1])
+        _, epoch_s = gnn.dense_epochs(classifier, data, cases, EPOCHS, None, runtime.seed)
+        self.seconds["GNN"] = epoch_s * classifier.epochs * self.folds
+        # A pass over the test subjects for each group. The shuffling itself is left out.
+        network = StockNetwork(classifier, data)
+        _, batch_s = timed(lambda: network.score(data, SCORING_BATCH))
+        passes = len(self.fold.test) / min(SCORING_BATCH, len(cases)) * groups * self.folds
+        self.seconds["GNN importance"] = batch_s * passes

@@ -12,10 +12,9 @@ from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gnn import Gnn
 from asdcli.classifiers.networks.device import has_bfloat16
 from benchmarks.stock_network import Graphs, StockNetwork, graphs
-from benchmarks.timing import Comparison, once, timed
+from benchmarks.timing import Comparison, once
 from benchmarks.workload import Workload
 
-SPARSE_BATCH = 16  # a batch of 64 complete graphs takes several GB, and no less time a graph
 DENSE_EPOCHS = 10
 SCORE_TOLERANCE = 1e-3
 # Training magnifies rounding: by the tenth epoch the peer's own loss moves by 0.01 if its first
@@ -59,19 +58,11 @@ def setting(workload: Workload) -> tuple[Gnn, Runtime]:
     return classifier, Runtime(bfloat16=workload.settings.train.bfloat16)
 
 
-def sparse_epoch_s(classifier: Gnn, data: Graphs, cases: Array) -> float:
-    network = StockNetwork(classifier, data, sparse=True)
-    optimizer, batch = network.optimizer(), torch.arange(SPARSE_BATCH)
-    network.epoch(optimizer, data, cases, [batch[:2]])
-    _, batch_s = timed(lambda: network.epoch(optimizer, data, cases, [batch]))
-    return batch_s * len(cases) / SPARSE_BATCH
-
-
 def dense_epochs(
     classifier: Gnn, data: Graphs, cases: Array, epochs: int, start: State | None, seed: int
 ) -> tuple[Array, float]:
     """Each epoch's loss, and the median time of one."""
-    network = StockNetwork(classifier, data, sparse=False)
+    network = StockNetwork(classifier, data)
     optimizer = (network.with_weights(start) if start else network).optimizer()
     shuffler, count = torch.Generator().manual_seed(seed), len(cases)
 
@@ -98,5 +89,5 @@ def _precision(runtime: Runtime) -> str:
 
 def _score_difference(classifier: Gnn, state: State, test: Inputs) -> float:
     data = graphs(test)
-    peer = StockNetwork(classifier, data, sparse=False).with_weights(state).score(data)
+    peer = StockNetwork(classifier, data).with_weights(state).score(data)
     return float(np.abs(peer - classifier.score(state, test)).max())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from asdcli.classifiers.networks.device import has_bfloat16
-from benchmarks import end_to_end, extract, gnn, importance, rfe, tangent
+from benchmarks import end_to_end, extract, gnn, importance, multiview, rfe, tangent
 from benchmarks.timing import Comparison
 from benchmarks.workload import Workload
 
@@ -16,12 +16,17 @@ class Row(NamedTuple):
 
 
 ROWS = {
-    "rfe": Row("scikit-learn `RFE(SVC)`", 35, rfe.compare),
-    "gnn_dense": Row("torch-geometric `DenseGraphConv`", 4 if has_bfloat16() else 2, gnn.dense),
-    "importance_linear": Row("eli5, linear `SVC`", 20_000, importance.linear),
-    "importance_rbf": Row("eli5, RBF `SVC`", 5_000, importance.radial),
-    "importance_other": Row("eli5, MLP, XGBoost and PCA", 60, importance.other),
-    "tangent": Row("nilearn `ConnectivityMeasure`", 10, tangent.compare),
+    "end_to_end": Row(
+        "a plain script, with `DenseGraphConv`", 20 if has_bfloat16() else 12, end_to_end.compare
+    ),
+    "gnn_dense": Row("torch-geometric `DenseGraphConv`", 6 if has_bfloat16() else 3, gnn.dense),
+    "multiview": Row("nilearn, neuroHarmonize and `RidgeClassifierCV`", 10, multiview.from_files),
+    "permutations": Row("scikit-learn `permutation_test_score`", 100, multiview.permutations),
     "extract": Row("nilearn `NiftiLabelsMasker`", 4, extract.compare),
-    "end_to_end": Row("a plain script", 100, end_to_end.compare),
+    # The rest only guard against slowing down.
+    "rfe": Row("scikit-learn `RFE(SVC)`", 25, rfe.compare),
+    "importance_linear": Row("eli5, linear `SVC`", 10_000, importance.linear),
+    "importance_rbf": Row("eli5, RBF `SVC`", 5_000, importance.radial),
+    "importance_other": Row("eli5, MLP, XGBoost and PCA", 40, importance.other),
+    "tangent": Row("nilearn `ConnectivityMeasure`", 10, tangent.compare),
 }

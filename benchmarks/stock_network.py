@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
-from torch_geometric.nn import DenseGraphConv, GraphConv
+from torch_geometric.nn import DenseGraphConv
 
 from asdcli.arrays import Array, State
 from asdcli.atlases.edges import to_matrices
@@ -39,15 +39,14 @@ class StockFusion(nn.Module):
 
 
 class StockNetwork(nn.Module):
-    def __init__(self, settings: Gnn, example: Graphs, sparse: bool) -> None:
+    def __init__(self, settings: Gnn, example: Graphs) -> None:
         super().__init__()
-        self.settings, self.sparse = settings, sparse
-        layer, width = GraphConv if sparse else DenseGraphConv, settings.width
+        self.settings = settings
+        layer, width = DenseGraphConv, settings.width
         self.first, self.second = layer(example[0].shape[2], width), layer(width, width)
         self.norms = nn.ModuleList([nn.BatchNorm1d(width), nn.BatchNorm1d(width)])
         self.fusion = StockFusion(example[2].shape[1], width)
         self.head = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2))
-        self.pairs = (1 - torch.eye(example[0].shape[1])).nonzero().T
 
     def with_weights(self, state: State) -> Self:
         self.load_state_dict({key: torch.tensor(state[PREFIX + key]) for key in self.state_dict()})
@@ -55,12 +54,8 @@ class StockNetwork(nn.Module):
 
     def forward(self, nodes: Tensor, adjacency: Tensor, phenotypes: Tensor) -> Tensor:
         count, regions, _ = nodes.shape
-        graph: tuple[Tensor, ...] = (adjacency,)
-        if self.sparse:
-            index = self.pairs[:, None] + regions * torch.arange(count)[:, None]
-            graph = index.flatten(1), adjacency[:, self.pairs[0], self.pairs[1]].flatten()
         for layer, norm in zip((self.first, self.second), self.norms, strict=True):
-            output = layer(nodes.flatten(0, 1) if self.sparse else nodes, *graph)
+            output = layer(nodes, adjacency)
             nodes = norm(output.flatten(0, -2)).relu().view(count, regions, -1)
         return self.head(self.fusion(nodes.max(dim=1).values, phenotypes))
 

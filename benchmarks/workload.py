@@ -1,15 +1,19 @@
 """The cohort that every row runs on."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from asdcli import params
 from asdcli._util import layout
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
+from asdcli.connectivity.series import standardize
 from asdcli.fitting.project import Project
 from asdcli.fitting.steps import prepare
 from asdcli.inputs.sources import abide1
@@ -23,7 +27,7 @@ SECOND_STUDY = {
     "steps": [{"drop_regions": {"labels": ["3455"], "emptiest": 7}}, "harmonize", "scale"],
     "classifier": "linear_svm",
 }
-MODELS = {"models": ["rfe_gnn", "second_study"], "recipes.second_study": SECOND_STUDY}
+MODELS = {"models": ["rfe_gnn", "second_study", "multiview"], "recipes.second_study": SECOND_STUDY}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,12 @@ class Workload:
 
     def recipe(self, name: str) -> recipes.Recipe:
         return recipes.resolve(self.settings, name)
+
+    def read_series(self, atlas: str) -> list[Array]:
+        """Each subject's, standardized, as a script would read them."""
+        files = {_number(path.name): path for path in self.series.glob(f"*_rois_{atlas}.1D")}
+        subjects = self.project.cohort.table["subject"]
+        return [standardize(np.loadtxt(files[_number(name)])) for name in subjects]
 
     def inputs(self, recipe: recipes.Recipe, train: Array, test: Array) -> tuple[Inputs, Inputs]:
         """Both sets' inputs, with the recipe's steps fitted on the first."""
@@ -62,3 +72,8 @@ def opened(changes: dict[str, Any]) -> Iterator[Workload]:
             changes = changes | {"data.source": "folder", "data.path": str(series)}
         description = f"{project.cohort.description}, {len(project.cohort.table):,} subjects"
         yield Workload(description, series, changes, folder, settings, project)
+
+
+def _number(name: str) -> int:
+    """A subject's, from its id or its file's name."""
+    return int(re.findall(r"\d+", name.partition("_rois")[0])[-1])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from asdcli.classifiers.gnn import Gnn
+from asdcli.classifiers.ridge import Ridge
 from asdcli.errors import InputError
 from asdcli.importance.shuffling import Shuffler
 from asdcli.steps.rfe import Rfe
@@ -16,7 +17,6 @@ from benchmarks import __main__ as command
 from benchmarks import (
     by_hand,
     commands,
-    gnn,
     importance,
     projects,
     stages,
@@ -38,6 +38,7 @@ FAULTS = {
     "rfe": (Rfe, "kept", lambda kept: np.append(kept[:-1], kept[0])),
     "gnn_dense": (Gnn, "score", lambda scores: scores + 0.01),
     "importance_linear": (Shuffler, "edge_drops", lambda drops: np.roll(drops, 1)),
+    "permutations": (Ridge, "smoother", lambda smoother: np.roll(smoother, 1, axis=1)),
     "tangent": (Tangent, "apply", lambda features: 1.05 * features),
 }
 
@@ -51,7 +52,6 @@ def small():
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
     monkeypatch.setattr(timing, "SHORT_S", 0)
-    monkeypatch.setattr(gnn, "SPARSE_BATCH", 2)
     monkeypatch.setattr(tangent, "SUBJECTS", 5)
     monkeypatch.setattr(importance, "TEST_SHARE", 0.6)
     monkeypatch.setattr(importance, "SLOW_COLUMNS", 100)
@@ -79,7 +79,7 @@ def test_the_command_prints_json_or_markdown_and_fails_on_a_difference(small, mo
     (row,) = json.loads(run(np.True_, "rfe", "--json"))
     assert (row["name"], row["ours_s"], row["peer_s"], row["ratio"]) == ("rfe", 0.5, 10, 20)
     assert "simulated" in row["data"] and row["agrees"] is True
-    assert "| 10 | 0.5 | 20× | 35× (missed) | checked |" in run(True, "rfe")
+    assert "| 10 | 0.5 | 20× | checked |" in run(True, "rfe")
     with pytest.raises(SystemExit, match=r"differ .* rfe"):
         run(False, "rfe")
     with pytest.raises(InputError, match="did you mean 'tangent'"):

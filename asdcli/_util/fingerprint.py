@@ -22,6 +22,7 @@ PLUMBING = {
     "asdcli.errors",
     "asdcli._util.cluster",
     "asdcli._util.fingerprint",
+    "asdcli._util.forking",
     "asdcli._util.progress",
 }
 

@@ -22,7 +22,7 @@ TRANSFER = Path("data/transfer_study")
 MODELS = Path("models/latest")
 REPORTS = Path("reports/latest")
 CHECKPOINTS = Path(".checkpoints")
-KERNELS = CHECKPOINTS / ".kernels"  # no recipe's name starts with a dot
+SHARED = CHECKPOINTS / ".shared"  # work that recipes reuse; deleting it costs only time
 STUDIES = Path("studies")
 
 # What each stage writes, and so what DVC may delete. `*` stands for a recipe's name.

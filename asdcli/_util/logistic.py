@@ -6,6 +6,7 @@ from asdcli.arrays import Array
 
 UNCALIBRATED = (1.0, 0.0)
 FLAT_SLOPE = 1e-6  # too small to show in a probability, but it keeps the scores' order
+MOST_STEPS, TINY = 100, 1e-12
 
 
 def sigmoid(log_odds: Array) -> Array:
@@ -19,16 +20,31 @@ def logit(share: Array | np.floating | float) -> Array:
 def fit_logistic(
     columns: Array, cases: Array, cost: float, row_weights: Array | None = None
 ) -> tuple[Array, float]:
-    """Weights and an unpenalized intercept. `cost` is scikit-learn's C."""
-    import sklearn
-    from sklearn.linear_model import LogisticRegression
+    """Weights and an unpenalized intercept, by Newton's method. `cost` is scikit-learn's C.
 
-    if not columns.shape[1]:  # as when no phenotype varies
-        return np.empty(0), float(logit(np.average(cases, weights=row_weights)))
-    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        model = LogisticRegression(C=cost, solver="newton-cholesky", tol=1e-10)
-        model.fit(columns.astype(np.float64), cases, row_weights)
-    return model.coef_[0], float(model.intercept_[0])
+    Every stage that calibrates would otherwise spend a second on importing scikit-learn.
+    """
+    design = np.column_stack([columns, np.ones(len(cases))]).astype(np.float64)
+    counts = np.ones(len(cases)) if row_weights is None else row_weights
+    penalty = np.append(np.full(columns.shape[1], 1 / cost), 0)
+
+    def loss(at: Array) -> float:
+        margins = np.where(cases, 1, -1) * (design @ at)
+        return float(counts @ np.logaddexp(0, -margins) + penalty @ at**2 / 2)
+
+    weights = np.zeros(len(penalty))
+    for _ in range(MOST_STEPS):
+        fitted = sigmoid(design @ weights)
+        gradient = design.T @ (counts * (fitted - cases)) + penalty * weights
+        curvature = design.T * (counts * fitted * (1 - fitted)) @ design + np.diag(penalty)
+        step = np.linalg.solve(curvature + TINY * np.eye(len(weights)), gradient)
+        before = loss(weights)
+        while loss(weights - step) > before + TINY * before:
+            step /= 2
+        weights -= step
+        if gradient @ step < TINY:
+            break
+    return weights[:-1], float(weights[-1])
 
 
 def fit_calibration(scores: Array, cases: Array) -> tuple[float, float]:

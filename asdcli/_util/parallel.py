@@ -1,5 +1,6 @@
 """Running independent tasks, one per core, here or on a Dask cluster."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +13,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from asdcli._util.cluster import on_cluster
+from asdcli._util.forking import can_fork, in_forks
 from asdcli._util.progress import track
 from asdcli.params import Compute
 
@@ -21,13 +23,8 @@ Result = TypeVar("Result")
 LOCAL = Compute()
 MEMORY_SHARE = 0.6  # of the machine's memory, for all workers together
 # For libraries that load, and workers that start, once the tasks are under way.
-ENVIRONMENT = {
-    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")},
-    # By default glibc returns each large temporary to the system and faults it in again, which
-    # can take as long as the arithmetic.
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(2**30),
-}
+ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
+FORK_SECONDS, SPAWN_SECONDS = 0.2, 2.0  # less work than this is done before workers would pay
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -39,11 +36,13 @@ def run_tasks(
     *,
     task_bytes: float = 0,
     threads: bool = False,
+    seconds: float = math.inf,
 ) -> Iterator[Result]:
     """Yield `function(task)` for each task, in order. Tasks name files by absolute paths.
 
     Each task gets one thread, so results don't depend on the number of workers. `task_bytes` is a
     task's peak memory. `threads` suits work that is all NumPy, and saves starting processes.
+    `seconds` is a guess at the whole work, where it may be too little to share out.
     """
     if not tasks:
         return
@@ -54,16 +53,32 @@ def run_tasks(
             pool = joblib.Parallel(-1, return_as="generator", batch_size=1)
             yield from track(pool(map(joblib.delayed(_run_remotely), calls)), len(calls), label)
         return
-    workers = min(len(tasks), compute.workers or _workers_that_fit(task_bytes))
+    workers = min(len(tasks), compute.workers or _workers_for(len(tasks), task_bytes))
+    forks = workers > 1 and not threads and can_fork()
     with _one_thread():
-        backend = "threading" if threads else "loky"
-        pool = joblib.Parallel(workers, backend=backend, return_as="generator")
-        yield from track(pool(joblib.delayed(call)() for call in calls), len(calls), label)
+        results: Iterator[Result]
+        if workers == 1 or seconds < (FORK_SECONDS if forks else SPAWN_SECONDS):
+            results = (call() for call in calls)
+        elif forks:
+            results = in_forks(calls, workers)
+        else:
+            backend = "threading" if threads else "loky"
+            pool = joblib.Parallel(workers, backend=backend, return_as="generator")
+            results = pool(joblib.delayed(call)() for call in calls)
+        yield from track(results, len(calls), label)
 
 
-def _workers_that_fit(task_bytes: float) -> int:
-    room = MEMORY_SHARE * psutil.virtual_memory().total
-    return max(1, min(joblib.cpu_count(), int(room / max(task_bytes, 1))))
+def _workers_for(tasks: int, task_bytes: float) -> int:
+    """One a core, or a few more where that saves a last round with idle cores.
+
+    Five folds on two cores take three rounds. Three at once and then two take two and a half.
+    """
+    cores, room = joblib.cpu_count(), MEMORY_SHARE * psutil.virtual_memory().total
+    rounds = max(tasks // cores, 1)
+    evenly = -(-tasks // rounds) if rounds < 3 and cores > 1 else cores
+    if evenly * task_bytes <= room / 2:
+        return evenly
+    return max(1, min(cores, int(room / task_bytes)))
 
 
 @contextmanager

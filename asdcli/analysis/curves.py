@@ -64,7 +64,6 @@ def confusion(predictions: pd.DataFrame, classes: Classes) -> pd.DataFrame:
 
 
 def _true_positive_rates(y: Array, score: Array) -> Array:
-    from sklearn.metrics import roc_curve  # slow to import
-
-    false, true, _ = roc_curve(y, score)
+    level = np.unique(-score, return_inverse=True)[1] + 1  # tied scores make one step
+    false, true = (np.bincount(level, side).cumsum() / side.sum() for side in (~y, y))
     return np.interp(RATES, false, true)

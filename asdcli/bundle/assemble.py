@@ -23,8 +23,12 @@ def assemble(
     cohort: Cohort,
     rows: Array,
     scans: Path,
+    shared: Path | None = None,
 ) -> Bundle:
-    """`rows` are the cohort's training subjects, and `scans` the folder of its scan stores."""
+    """`rows` are the cohort's training subjects, and `scans` the folder of its scan stores.
+
+    `shared` is a folder for work that other recipes' bundles can reuse.
+    """
     table = cohort.table.iloc[rows]
     atlases = {atlas: cohort.atlases[atlas] for model in models for atlas in model.atlases}
     chains = [chain for model in models for chain in model.chains]
@@ -33,9 +37,14 @@ def assemble(
     sites = table["site"].where(table["site"].isin(adjusted_sites(models[0])), OTHER_SITES)
     with_traits = not all(model.tolerates_preprocessing for model in models)
     marked = table.assign(site=sites)
+    key = fingerprint.digest(cohort.fingerprint, rows.tolist(), fingerprint.code(__name__))
+    kept = {atlas: shared and shared / f"{atlas}.{key}.reference" for atlas in atlases}
+    for stale in shared.glob("*.reference") if shared else ():
+        if key not in stale.name:
+            stale.unlink(missing_ok=True)
     references = {
-        atlas: Reference.of(ScanStore(scans, atlas), _having(atlas, cohort, marked), with_traits)
-        for atlas in atlases
+        name: Reference.of(ScanStore(scans, name), _having(name, cohort, marked), with_traits, file)
+        for name, file in kept.items()
     }
     return Bundle(
         name,

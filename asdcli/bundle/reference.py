@@ -1,12 +1,15 @@
 """What a model's training scans looked like in one atlas, to hold a new scan against."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from asdcli.arrays import Array
-from asdcli.bundle.traits import traits
+from asdcli._util.files import read_state, write_state
+from asdcli.arrays import Array, State
+from asdcli.bundle.traits import TRAITS, traits
 from asdcli.cohort.scans import Scan, ScanStore
 from asdcli.connectivity.views import View, edges
 from asdcli.steps.base import known_mean
@@ -26,25 +29,44 @@ class Reference:
     traits: Traits = field(default_factory=dict)  # of preprocessing, for a model that minds it
 
     @classmethod
-    def of(cls, store: ScanStore, table: pd.DataFrame, with_traits: bool) -> "Reference":
-        """From evenly spaced rows of a table that has `scan`, `tr` and `site`."""
+    def of(
+        cls, store: ScanStore, table: pd.DataFrame, with_traits: bool, kept: Path | None = None
+    ) -> "Reference":
+        """From evenly spaced rows of a table that has `scan`, `tr` and `site`.
+
+        `kept` is a file for the work, which is the same for every recipe.
+        """
         view = View(store.atlas, "pearson", remove_global=True)
         table = table.iloc[np.linspace(0, len(table) - 1, min(len(table), SAMPLE)).astype(int)]
-        scans = [store[position] for position in table["scan"]]
-        rows = np.array([edges(scan, view) for scan in scans])
-        mean = np.where(np.isnan(rows).mean(axis=0) > 0.5, np.nan, known_mean(rows))
-        alike = [similarity(row, mean * len(rows) - row) for row in rows]
-        lengths = [scan.time_points for scan in scans if scan.time_points]
-        short = int(np.percentile(lengths, 5)) if lengths else None
-        low = round(float(np.percentile(alike, 5)), 4)
-        marks = _traits(scans, table) if with_traits else {}
-        return cls(view, mean.astype(np.float32), low, short, marks)
+        if kept and kept.exists():
+            found = read_state(kept)
+        else:
+            with threadpool_limits(1):
+                found = _survey([store[position] for position in table["scan"]], table["tr"], view)
+            if kept:
+                write_state(kept, found)
+        marks = (
+            _by_site(pd.DataFrame(found["traits"], table["site"], TRAITS)) if with_traits else {}
+        )
+        return cls(view, found["mean"], float(found["low"]), int(found["short"]) or None, marks)
 
 
-def _traits(scans: list[Scan], table: pd.DataFrame) -> Traits:
+def _survey(scans: list[Scan], trs: pd.Series, view: View) -> State:
+    rows = np.array([edges(scan, view) for scan in scans])
+    mean = np.where(np.isnan(rows).mean(axis=0) > 0.5, np.nan, known_mean(rows))
+    alike = [similarity(row, mean * len(rows) - row) for row in rows]
+    lengths = [scan.time_points for scan in scans if scan.time_points]
+    return {
+        "mean": mean.astype(np.float32),
+        "low": np.array(round(float(np.percentile(alike, 5)), 4)),
+        "short": np.array(int(np.percentile(lengths or [0], 5))),
+        "traits": pd.DataFrame(map(traits, scans, trs))[list(TRAITS)].to_numpy(),
+    }
+
+
+def _by_site(found: pd.DataFrame) -> Traits:
     """Rounded and sorted, so that no value can be traced to a subject."""
-    found = pd.DataFrame(map(traits, scans, table["tr"]), table["site"].to_numpy()).round(2)
-    found = found.sort_values(list(found)).astype(object)
+    found = found.round(2).sort_values(list(found)).astype(object)
     by_site = found.where(found.notna(), None).groupby(level=0)
     return {str(site): own.to_dict("list") for site, own in by_site}
 

@@ -17,6 +17,7 @@ from asdcli.arrays import Array
 from asdcli.cohort.scans import Scan
 from asdcli.connectivity.series import standardize
 
+TRAITS = ("global", "fast", "band", "rank")
 GLOBAL_SPAN = (0.05, 0.45)  # from regressed out to left in
 FAST_SPAN = (-2.0, -0.8)  # from low-passed to unfiltered
 FAST_ORDER = 10  # differences of this order pass little but the highest frequencies
@@ -27,7 +28,7 @@ NEARLY_FULL = 0.8  # with more components for its regions, a matrix has no tail 
 
 def traits(scan: Scan, tr: float, with_rank: bool = True) -> dict[str, float]:
     present = ~scan.empty
-    found = dict.fromkeys(("global", "fast", "band", "rank"), np.nan)
+    found = dict.fromkeys(TRAITS, np.nan)
     if scan.is_matrix:
         correlation = scan.values[np.ix_(present, present)].astype(np.float64)
         found["fast"] = _fast_in_matrix(correlation)

@@ -111,6 +111,8 @@ def edges(
     was_present = ~scan.empty
     scan = after(view.before, scan, Context(tr, atlas, other))
     present = was_present & ~scan.empty
+    if present.all():
+        return to_edges(_connectivity(scan, present, view, tr)).astype(np.float32)
     matrix = np.full((len(present), len(present)), np.nan, np.float32)
     if present.sum() > 1:
         matrix[np.ix_(present, present)] = _connectivity(scan, present, view, tr)

@@ -31,7 +31,7 @@ class Project:
         cohort = Cohort.load(layout.VALIDATE)
         views = ViewStore.open(layout.CONNECTIVITY)
         folders = (layout.HARMONIZE.resolve(), layout.SELECT.resolve())
-        store = StepStore(folders, views.key, layout.KERNELS.resolve())
+        store = StepStore(folders, views.key, layout.SHARED.resolve())
         starts = map(read_json, sorted(layout.CONNECTIVITY.glob(START_FILE.format("*"))))
         table = cohort.table.assign(**{k: v for start in starts for k, v in start.items()})
         data = Dataset(table, cohort.atlases, views, cohort.has_series)

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from asdcli.inputs.subjects import Subject
 
-SUBJECTS_PER_TASK = 50
-WORTH_PROCESSES = 300  # subjects; for fewer, starting workers takes longer than it saves
+SUBJECTS_PER_TASK = 20
+SECONDS_EACH = 0.01
 
 Result = TypeVar("Result")
 
@@ -20,12 +20,12 @@ def for_each(function: Callable[[Subject], Result], subjects: Sequence[Subject])
     if len(subjects) <= SUBJECTS_PER_TASK:
         with threadpool_limits(1):  # quicker at this size, and rounds as the workers do
             return list(map(function, subjects))
-    from asdcli._util.parallel import LOCAL, run_tasks
+    from asdcli._util.parallel import run_tasks
 
     starts = range(0, len(subjects), SUBJECTS_PER_TASK)
     tasks = [subjects[start : start + SUBJECTS_PER_TASK] for start in starts]
-    compute = LOCAL.model_copy(update={"workers": 1} if len(subjects) < WORTH_PROCESSES else {})
-    done = run_tasks(partial(_batch, function, Path.cwd()), tasks, "Scoring batches", compute)
+    batch, seconds = partial(_batch, function, Path.cwd()), SECONDS_EACH * len(subjects)
+    done = run_tasks(batch, tasks, "Scoring batches", seconds=seconds)
     return [result for batch in done for result in batch]
 
 

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -11,7 +12,9 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from asdcli._util import files
-from asdcli._util.progress import track
+from asdcli._util.forking import can_fork
+from asdcli._util.parallel import run_tasks
+from asdcli.params import Compute
 from asdcli.report import manuscript, style, words
 
 NUMERIC = re.compile(r"[<+−–]|\d[\d.,%]*( |\n|$)|$")
@@ -54,8 +57,8 @@ class Attachment:
     def write(self, target: Path) -> None:
         if not isinstance(self.content, str):
             return files.write_spreadsheet(target, self.content)
-        with files.replacing(target) as partial:
-            partial.write_text(self.content, encoding="utf-8")
+        with files.replacing(target) as file:
+            file.write_text(self.content, encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -137,9 +140,11 @@ class Page:
         for table in tables:
             marked = table.data.assign(data="simulated") if self.simulated else table.data
             files.write_spreadsheet(folder / "tables" / f"{table.name}.csv", _rounded(marked))
-        for figure in track(figures, len(figures), "Drawing figures"):
-            stamp = "Simulated data" if self.simulated else ""
-            style.save(figure.draw, folder / "figures", figure.name, stamp)
+        save = partial(_save, folder.resolve() / "figures", "Simulated data" * self.simulated)
+        # Only a fork can be handed a figure, and has matplotlib ready.
+        list(
+            run_tasks(save, figures, "Drawing figures", Compute(workers=None if can_fork() else 1))
+        )
 
         def embedded(figure: Figure) -> str:
             drawing = (folder / "figures" / f"{figure.name}.svg").read_bytes()
@@ -155,8 +160,8 @@ class Page:
         html = templates.get_template("report.html").render(
             page=self, embedded=embedded, kind=lambda block: type(block).__name__
         )
-        with files.replacing(folder / "report.html") as partial:
-            partial.write_text(html, encoding="utf-8")
+        with files.replacing(folder / "report.html") as file:
+            file.write_text(html, encoding="utf-8")
         return folder / "report.html"
 
     def _for_manuscripts(self, tables: list[Table]) -> list[Attachment]:
@@ -165,6 +170,10 @@ class Page:
         texts = {f"{name}.tex": manuscript.latex(table, name) for name, table in shown.items()}
         texts |= {"tables.rtf": manuscript.rich_text(list(shown.values()))} if tables else {}
         return [Attachment(name, "", text) for name, text in texts.items()]
+
+
+def _save(folder: Path, stamp: str, figure: Figure) -> None:
+    style.save(figure.draw, folder, figure.name, stamp)
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from asdcli.analysis.learning import CURVE_COLUMNS, GAIN_COLUMNS, learning_curve
 from asdcli.classifiers.base import Runtime
 from asdcli.cohort.table import Cohort, named, read_own_csv
 from asdcli.fitting.crossval import load_results
+from asdcli.fitting.gpu import within_card
 from asdcli.fitting.learning import smaller_fits, usable_shares
 from asdcli.fitting.project import Project
 from asdcli.project.planning import Plan
@@ -70,7 +71,7 @@ def _learning(plan: Plan, name: str, sampling: Sampling) -> tuple[pd.DataFrame, 
         partial(smaller_fits, job, shares),
         tasks,
         f"Learning curve of {name}",
-        params.compute,
+        within_card(params.compute, job),
         task_bytes=job.peak_bytes,
         threads=job.recipe.keeps_kernels,
     )

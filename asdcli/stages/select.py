@@ -23,4 +23,4 @@ def run(plan: Plan) -> None:
         write_json(path := layout.SELECT / f"{name}.json", receipt)
         used.add(path)
     keep_only(layout.SELECT, used)
-    discard_unused(layout.KERNELS, {need.keys[-1] for need in wanted})
+    discard_unused(layout.SHARED, {need.keys[-1] for need in wanted})

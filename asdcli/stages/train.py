@@ -22,6 +22,7 @@ from asdcli.cohort.folds import FINAL, Fold, Folds
 from asdcli.cohort.table import read_own_csv
 from asdcli.fitting.checkpoints import Checkpoints, Task
 from asdcli.fitting.crossval import FoldResult, Job, load_results, predictions, save_results
+from asdcli.fitting.gpu import within_card
 from asdcli.fitting.permutation import (
     null_auc,
     null_aucs_in,
@@ -70,7 +71,8 @@ def run(plan: Plan) -> None:
         tasks |= {f"alone-{f.name}.npz": partial(_run_fold, alone(job), f) for f in folds}
     checkpoints = Checkpoints.of(name, plan.key, project)
     is_trivial = not job.views and recipe.classifier.inner == "folds"  # not worth a process
-    checkpoints.complete(tasks, f"Training {name}", params.compute, job.peak_bytes, is_trivial)
+    compute = within_card(params.compute, job)
+    checkpoints.complete(tasks, f"Training {name}", compute, job.peak_bytes, is_trivial)
 
     done, output = checkpoints.folder, layout.TRAIN / name
     by_fold = [load_results(done / f"{fold.name}.npz") for fold in folds]
@@ -128,7 +130,7 @@ def _bundle(
         "recipe": recipe.to_dict(),
     }
     rows = project.folds.final.train
-    return assemble(name, scored, parameters, project.cohort, rows, layout.SCANS)
+    return assemble(name, scored, parameters, project.cohort, rows, layout.SCANS, layout.SHARED)
 
 
 def _run_fold(job: Job, fold: Fold, target: Path) -> None:

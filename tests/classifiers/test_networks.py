@@ -105,7 +105,7 @@ def test_every_weights_gradient_equals_the_stock_networks(share):
     whole, cases = graphs(regions=30)
     inputs = replace(whole, edges=whole.edges[:, :count], places=places)
     ours, data = Gnn().build(inputs), stock_network.graphs(inputs)
-    theirs = stock_network.StockNetwork(Gnn(), data, sparse=True).with_weights(ours.state())
+    theirs = stock_network.StockNetwork(Gnn(), data).with_weights(ours.state())
     tensors, targets = ours.expand(*map(torch.tensor, Gnn().arrays(inputs))), torch.tensor(cases)
     ours.loss(tensors, targets.float()).backward()
     torch.nn.functional.cross_entropy(theirs(*data), targets.long()).backward()

@@ -124,7 +124,7 @@ def test_a_result_never_depends_on_the_batch(linear, monkeypatch):
     alone = [model.predict(f"cohort/s{n}_toy.npy", **phenotypes(n))[0] for n in range(100, 108)]
     assert model.predict("cohort") == alone
     monkeypatch.setattr(batches, "SUBJECTS_PER_TASK", 3)
-    monkeypatch.setattr(batches, "WORTH_PROCESSES", 3)
+    monkeypatch.setattr(batches, "SECONDS_EACH", 9)
     assert model.predict("cohort") == alone
 
 

@@ -14,6 +14,11 @@ def chosen_device(name: str) -> torch.device:
     return torch.device("cpu" if fault else "cuda")
 
 
+def free_bytes(name: str) -> int | None:
+    """On the GPU that `compute.device` stands for, if it stands for one."""
+    return torch.cuda.mem_get_info()[0] if chosen_device(name).type == "cuda" else None
+
+
 def has_bfloat16() -> bool:
     if hasattr(torch.cpu, "get_capabilities"):
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,0 +1,57 @@
+"""Workers that are copies of this process, and so have nothing to import or to be sent."""
+
+import ctypes
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_info
+
+Result = TypeVar("Result")
+
+SHARES_PER_WORKER = 16  # many brief calls go out in this many lots
+M_TRIM_THRESHOLD, M_MMAP_MAX, PR_SET_PDEATHSIG = -1, -4, 1  # from malloc.h and prctl.h
+KEPT_BYTES = 2**30
+
+_calls: list[Callable[[], Any]] = []  # filled only in a worker
+
+
+def can_fork() -> bool:
+    """OpenMP and CUDA, which comes with it, don't survive a fork. Nor do macOS's own libraries."""
+    return sys.platform == "linux" and all(p["user_api"] != "openmp" for p in threadpool_info())
+
+
+def in_forks(calls: Sequence[Callable[[], Result]], workers: int) -> Iterator[Result]:
+    """Each call's result, in order."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (calls,))
+    lot = max(1, len(calls) // (workers * SHARES_PER_WORKER))
+    results = pool.map(_call, range(len(calls)), chunksize=lot)  # forks now, ahead of any bar
+
+    def collected() -> Iterator[Result]:
+        try:
+            yield from results
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    return collected()
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each large array back to the system, and faulting the next one in can take as
+    long as the arithmetic on it."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, KEPT_BYTES)
+
+
+def _start(calls: Sequence[Callable[[], Any]]) -> None:
+    _calls[:] = calls
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # or it would outlive a killed run
+    keep_freed_memory()
+
+
+def _call(place: int) -> Any:
+    return _calls[place]()
