@@ -53,6 +53,7 @@ class View:
     before: tuple[str, ...] = ()  # steps on the series, ahead of all else: see `series.STEPS`
     raw: bool = False  # the training scans are unfiltered, and still have their global signal
     any_atlas: bool = False  # scans in other atlases may be mapped to this one
+    lacked: bool = False  # by some of the cohort
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "before", tuple(self.before))  # JSON gives a list

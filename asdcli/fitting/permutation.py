@@ -9,7 +9,6 @@ from asdcli._util.ranking import auc, auc_of_rows
 from asdcli.arrays import Array
 from asdcli.classifiers.base import KernelClassifier
 from asdcli.cohort.folds import Fold, Folds, make_folds
-from asdcli.cohort.table import Cohort
 from asdcli.fitting.crossval import Job
 from asdcli.fitting.kernels import SubjectSpace
 from asdcli.fitting.steps import TrainingSet
@@ -19,16 +18,16 @@ USUAL_COUNT = 999
 MOST_SUBJECTS = 5000  # for that; beyond, inner products are too large to keep
 
 
-def permutation_count(job: Job, cohort: Cohort, asked: int | None) -> int:
-    is_cheap = solves_all_at_once(job, cohort) and len(cohort.table) <= MOST_SUBJECTS
+def permutation_count(job: Job, asked: int | None) -> int:
+    is_cheap = solves_all_at_once(job) and len(job.data.table) <= MOST_SUBJECTS
     return USUAL_COUNT * is_cheap if asked is None else asked
 
 
-def solves_all_at_once(job: Job, cohort: Cohort) -> bool:
+def solves_all_at_once(job: Job) -> bool:
     """Whether each fold's scores are a fixed linear function of its training diagnoses."""
     points = [job.recipe.choose(choice).classifier for choice in job.recipe.choices()]
     is_linear = all(isinstance(c, KernelClassifier) and c.is_linear_in_labels for c in points)
-    is_whole = not any(view.atlas in cohort.lacking for view in job.views)
+    is_whole = not any(view.lacked for view in job.views)
     return is_linear and is_whole and job.recipe.keeps_kernels and not job.recipe.start_from
 
 

@@ -1,6 +1,7 @@
 """A recipe's `features`: which views of a cohort it takes."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import product
 from typing import Annotated, Literal
 
@@ -70,7 +71,8 @@ class Features(Section):
             for atlas in atlases
             for kind, band in product(self.kind, self._filters(cohort, atlas))
         ]
-        return of_scans + [View(name, "measures") for name in tables]
+        views = of_scans + [View(name, "measures") for name in tables]
+        return [replace(view, lacked=view.atlas in cohort.lacking) for view in views]
 
     def _filters(self, cohort: Cohort, atlas: str) -> list[bool]:
         if not self.band_pass:

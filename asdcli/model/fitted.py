@@ -129,6 +129,7 @@ class Model:
     def phenotypes(self) -> list[str]:
         """The columns of a subject's row that it reads, less those with nothing to go by."""
         reads_age = self.recipe.classifier.reads_age or bool(self.recipe.start_from)
+        reads_age = reads_age or any(view.lacked for view in self.views)
         names = ["tr"] * self.needs_tr + ["age"] * reads_age
         names += [name for step in self.recipe.steps for name in step.phenotypes]
         return list(dict.fromkeys(names + encoded(self.encoding, self.recipe.phenotypes)))

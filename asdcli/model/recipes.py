@@ -18,6 +18,7 @@ from asdcli.model.features import Features, listed
 from asdcli.model.phenotypes import RESERVED, Imputation, Phenotype
 from asdcli.model.variants import Fallbacks
 from asdcli.params import Count, Name, Params, Section, checked, unknown
+from asdcli.steps.age import Age
 from asdcli.steps.base import Step
 from asdcli.steps.fill import Fill
 from asdcli.steps.standardize import Standardize
@@ -114,10 +115,10 @@ class Recipe:
     def chains(self, views: list[View]) -> list[tuple[View, tuple[Step, ...]]]:
         """Each view with the steps that it goes through, and then the graph's, if there is one."""
         cleaning = tuple(step for step in self.steps if step.cleans)
-        chains = [
-            (view, _completed(view, (*cleaning, Standardize()) if view.is_table else self.steps))
-            for view in views
-        ]
+        chains = []
+        for view in views:
+            steps = (*cleaning, Standardize()) if view.is_table else self.steps
+            chains.append((view, _completed(view, (*steps, *[Age()] * view.lacked))))
         if graph := self.graph_view(views):
             chains.append((graph, _completed(graph, cleaning)))
         return chains

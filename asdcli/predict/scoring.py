@@ -17,6 +17,7 @@ from asdcli.cohort.scans import Scan
 from asdcli.cohort.table import NUMBERS, TEXT
 from asdcli.connectivity.views import View, edges
 from asdcli.errors import InputError
+from asdcli.model.score import Score
 from asdcli.predict import needs
 from asdcli.predict.explanation import exact
 from asdcli.predict.explanation import explain as explained
@@ -27,6 +28,11 @@ from asdcli.predict.routing import Route, Router
 from asdcli.predict.sites import Sites
 
 OWN_PART = "the explanation leaves out the share of the score that is the starting model's"
+
+
+def _for_views(score: Score | None, has_all: bool) -> Score | None:
+    note = "That is the whole model's score, and these inputs alone may give less"
+    return score.model_copy(update={"note": note}) if score and not has_all else score
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +71,7 @@ class Scorer:
         classes, every = bundle.data.classes, bundle.all_atlases
         explain = explain and bool(model.views)
         used = [name for name in needs.phenotypes_of(bundle, model) if known.get(name) is not None]
-        given = (view.atlas for view in model.views if needs.can_have(view, route.scans, known))
+        given = [view.atlas for view in model.views if needs.can_have(view, route.scans, known)]
         if explain:
             explanation = explained(model, every, features, table, inherited, bundle.measures)
         return replace(
@@ -76,7 +82,7 @@ class Scorer:
             warnings=list(dict.fromkeys(blank.warnings + warnings)),
             score=float(score),
             inputs=([route.mapped_from] if route.mapped_from else [*dict.fromkeys(given)]) + used,
-            validation=quoted_score(model.scores),
+            validation=_for_views(quoted_score(model.scores), len(given) == len(model.views)),
             explanation=explanation if explain else None,
             checks=list(measured(bundle.data, model, route.checked, known)) if explain else [],
         )

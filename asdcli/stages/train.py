@@ -47,8 +47,8 @@ def run(plan: Plan) -> None:
     job = project.job(recipe, Runtime(params.seed, params.compute.device, params.train.bfloat16))
     folds, final = project.folds.first_repeats(recipe.repeats), project.folds.final
     first = project.folds.first_repeats(1)
-    permutations = permutation_count(job, project.cohort, params.train.permutations)
-    at_once = bool(permutations) and solves_all_at_once(job, project.cohort)
+    permutations = permutation_count(job, params.train.permutations)
+    at_once = bool(permutations) and solves_all_at_once(job)
 
     # The final fold is the longest, with all its fallbacks, so it starts first.
     tasks: dict[str, Task] = {

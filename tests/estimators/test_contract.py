@@ -22,6 +22,7 @@ EXPECTED_FAILURES = {
 # Most checks make up a plain array of any width. These estimators get only those that need none.
 TAKE_NO_PLAIN_ARRAY = {
     "harmonize": "needs each subject's site",
+    "age": "needs each subject's age",
     "motion": "needs each subject's motion",
     "tolerate": "runs only in a recipe, since it needs the series",
     "tangent": "needs the edges of a positive definite matrix",

@@ -27,7 +27,7 @@ FIRST, SECOND, TABLE = View("a", "log"), View("b", "log"), View("t", "measures")
 WIDTHS = {FIRST: 300, SECOND: 190, TABLE: 20}
 
 
-def job_of(recipe, count, seed, signals=(0, 0, 0), lacking=(), prevalence=0.5):
+def job_of(recipe, count, seed, signals=(0, 0, 0), lacking=(), prevalence=0.5, by_age=False):
     """Every view has strong effects of age and site. `lacking` is missing for most cases."""
     rng = np.random.default_rng(seed)
     cases, site = rng.random(count) < prevalence, rng.integers(3, size=count)
@@ -35,15 +35,20 @@ def job_of(recipe, count, seed, signals=(0, 0, 0), lacking=(), prevalence=0.5):
     table = table.assign(subject=table.index, group=table.index)
     table = table.assign(diagnosis=np.where(cases, "case", "control"), sex="male", eyes="open")
     table = table.assign(handedness="right", fiq=100.0, viq=100.0, piq=100.0)
-    source = {}
+    source, is_prone = {}, cases == (table["age"] < 23) if by_age else cases
     for (view, width), signal in zip(WIDTHS.items(), signals, strict=True):
-        effects = np.c_[np.log(table["age"]), np.eye(3)[site], signal * cases / width**0.5]
+        effects = np.c_[
+            table["age"] / 20 if by_age else np.log(table["age"]),
+            np.eye(3)[site],
+            signal * cases / width**0.5,
+        ]
         values = 5 + effects @ rng.normal(size=(5, width)) + rng.normal(size=(count, width))
         if view in lacking:
-            values[rng.random(count) < np.where(cases, 0.8, 0.1)] = np.nan
-        source[view] = values.astype(np.float32)
+            values[rng.random(count) < np.where(is_prone, 0.8, 0.1)] = np.nan
+        source[view] = source[replace(view, lacked=True)] = values.astype(np.float32)
     atlases = {view.atlas: SimpleNamespace(size=size) for view, size in ((FIRST, 25), (SECOND, 20))}
-    return Job(resolve(Params(), recipe), list(WIDTHS), Dataset(table, atlases, source), Runtime())
+    views = [replace(view, lacked=view in lacking) for view in WIDTHS]
+    return Job(resolve(Params(), recipe), views, Dataset(table, atlases, source), Runtime())
 
 
 def holdout(job, tested):
@@ -63,6 +68,18 @@ def test_lacking_a_view_tells_the_model_nothing(recipe, lacking):
         of_the_lack.append(auc(cases, np.isnan(job.data.source[lacking[0]][fold.test, 0]) * 1.0))
     assert np.mean(of_the_lack) > 0.8
     np.testing.assert_allclose(np.mean(aucs, axis=0), 0.5, atol=0.03)
+
+
+@pytest.mark.parametrize("lacking", [SECOND, TABLE], ids=["b", "t"])
+def test_nor_does_it_where_young_cases_and_old_controls_lack_it(lacking):
+    aucs = []
+    for seed in range(10):
+        job = job_of("multimodal", 600, seed, lacking=[lacking], by_age=True)
+        fold = holdout(job, 300)
+        unguarded = replace(job, views=list(WIDTHS))
+        aucs.append([auc(job.data.cases[fold.test], j.run(fold).scores) for j in (job, unguarded)])
+    guarded, unguarded = np.mean(aucs, axis=0)
+    assert guarded == pytest.approx(0.5, abs=0.03) and unguarded > 0.56
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ EVERY_STEP = {
     "steps": [
         {"drop_regions": {"emptiest": 3}},
         "motion",
+        "age",
         {"harmonize": {"fit_on": "controls", "covariates": ["age", "sex"]}},
         "scale",
         "standardize",

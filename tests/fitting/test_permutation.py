@@ -55,7 +55,7 @@ def test_p_is_uniform_when_the_diagnosis_follows_only_the_site():
 
 def test_only_recipes_that_solve_them_at_once_get_permutations_unasked(toy):
     def count(asked=None, **written):
-        return permutation_count(toy.job(**{"classifier": "ridge"} | written), toy.cohort, asked)
+        return permutation_count(toy.job(**{"classifier": "ridge"} | written), asked)
 
     assert (count(), count(0), count(9)) == (999, 0, 9)
     assert count(classifier="linear_svm") == count(steps=["rfe"]) == 0

@@ -81,6 +81,18 @@ def test_a_full_disk_gives_a_message_and_leaves_nothing_to_trust(tmp_path, expec
     assert projects.predictions(projects.run_stages(tmp_path)) == projects.predictions(expected)
 
 
+def test_a_cluster_gives_the_kernel_recipes_local_results(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    changes = {"models": ["multimodal", "multiview"], "data.atlases": ["ho", "cc200"]}
+    local = projects.run_stages(projects.create(tmp_path / "local", changes))
+    with distributed.LocalCluster(1, 1, host="127.0.0.1", dashboard_address=None) as cluster:
+        changes["compute.cluster"] = cluster.scheduler_address
+        remote = projects.run_stages(projects.create(tmp_path / "remote", changes))
+    for name in ("permutations", "learning_curve", "metrics"):
+        first, second = ((run / f"data/evaluate/{name}.csv").read_text() for run in (local, remote))
+        assert first == second and first.count("\n") > 1
+
+
 def test_workers_and_a_cluster_that_loses_one_give_the_local_result(tmp_path):
     distributed = pytest.importorskip("distributed")
     local = projects.run_stages(

@@ -112,8 +112,9 @@ def _cohort(run: Run, cite: Citations) -> Iterator[str]:
     }
     if lacking := [f"{count:,} lacked {name}" for name, count in counted.items() if name in used]:
         yield (
-            f"Of those analysed, {words.listing(lacking)}. Each view was centred on the training "
-            "subjects who had it and was zero for the others, whose remaining views were rescaled."
+            f"Of those analysed, {words.listing(lacking)}. Such a view was centred on the "
+            "training subjects who had it, after a cubic in log age was regressed out, and was "
+            "zero for the others, whose remaining views were rescaled."
         )
 
 
@@ -169,7 +170,7 @@ def _led(phrase: str, text: str) -> str:
 def _steps(run: Run, recipe: Recipe) -> tuple[Step, ...]:
     """With those that a recipe adds by itself, such as filling empty regions."""
     views = recipe.views(run.cohort)
-    chains = recipe.chains(views)[: len(views)]
+    chains = recipe.chains([replace(view, lacked=False) for view in views])[: len(views)]
     of_scans = max((steps for view, steps in chains if not view.is_table), key=len, default=())
     of_tables = next((steps for view, steps in chains if view.is_table), ())
     return (*of_scans, *(step for step in of_tables if step not in of_scans))
