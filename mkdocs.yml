@@ -20,6 +20,7 @@ nav:
       - Run experiments: experiments.md
       - Compare experiments: comparing.md
       - Start from ABIDE: transfer.md
+      - Add anatomy and more atlases: multimodal.md
       - Validate a model: validating.md
       - Score new scans: predicting.md
       - Work in Python: python.md

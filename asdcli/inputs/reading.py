@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from asdcli._util.parallel import LOCAL
+from asdcli._util.prose import listing
 from asdcli.cohort.schema import listed, some
 from asdcli.cohort.table import CASE, CONTROL, Cohort
 from asdcli.errors import InputError
@@ -68,7 +69,7 @@ def summary(cohort: Cohort) -> str:
         who += f", who are the sessions or runs of {people:,} people,"
     lines = [
         f"{cohort.description}: {who} at {sites} site{'s' * (sites != 1)}, in "
-        f"{' and '.join(cohort.atlases)}"
+        f"{listing(cohort.atlases or ['no atlas'])}"
     ]
     lines += [
         f"{name} has {len(own):,} measure{'s' * (len(own) != 1)}"

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from asdcli._util.prose import listing
 from asdcli.atlases.overlap import TARGETS
 from asdcli.atlases.spellings import listing_of
 from asdcli.cohort.schema import some
@@ -98,7 +99,7 @@ class Features(Section):
         removal = ", with the mean regional signal regressed out" if self.remove_global else ""
         kinds = " and ".join(KIND_NAMES[kind] for kind in self.kind)
         sentences = [
-            f"Connectivity in {' and '.join(atlases)} was {kinds}{filtering}{removal}."
+            f"Connectivity in {listing(atlases)} was {kinds}{filtering}{removal}."
             for bands, filtering in FILTERINGS
             if (atlases := [atlas for atlas, own in filters.items() if own == bands])
         ]

@@ -1,9 +1,10 @@
 """Numbers and lists as the report writes them."""
 
 import re
-from collections.abc import Iterable
 
 import pandas as pd
+
+from asdcli._util.prose import listing as listing
 
 MISSING = "–"
 METRIC_NAMES = {
@@ -55,11 +56,6 @@ def estimates(
         for middle, low, high in rows
     ]
     return pd.Series(texts, index=table.index, dtype=object)
-
-
-def listing(items: Iterable[str], last: str = "and") -> str:
-    *others, final = items
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:

@@ -71,7 +71,7 @@ def _lacking(run: Results) -> Iterator[Block]:
         }
         caption = (
             "Who lacks an atlas or a table. They were trained on and tested with their other "
-            "views, in a way that tells a model nothing from the lack itself."
+            "views, and no model is told who lacks what."
         )
         yield Table("lacking", caption, data, pd.DataFrame(shown))
 
