@@ -6,6 +6,7 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import Field
 
+from asdcli._util.prose import marked
 from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.reference import Reference
 from asdcli.cohort.table import Cohort, is_case
@@ -79,7 +80,7 @@ class Bundle:
     def trained_on(self) -> str:
         data = (each.data for each in self.lineage)
         sizes = (f"{each.subjects:,} subjects of {each.description}" for each in data)
-        return " and ".join(sizes).replace("simulated", "SIMULATED")
+        return marked(" and ".join(sizes))
 
     @property
     def knows_abide1(self) -> bool:

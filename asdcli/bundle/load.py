@@ -19,7 +19,8 @@ from asdcli.bundle.save import NAME_LENGTH, checksum, content_hash
 from asdcli.connectivity.views import View
 from asdcli.errors import InputError
 from asdcli.model import recipes
-from asdcli.model.fitted import Chain, Model
+from asdcli.model.chain import Chain
+from asdcli.model.fitted import Model
 from asdcli.model.score import Score
 from asdcli.steps.base import Step
 

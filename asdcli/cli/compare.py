@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from asdcli._util.prose import marked
 from asdcli.cli import options
 
 
@@ -24,7 +25,7 @@ def compare(
 
     experiments, left_out = find(names or [])
     table, settings = side_by_side(experiments), differing(experiments)
-    data = {each.name: each.data.replace("simulated", "SIMULATED") for each in experiments}
+    data = {each.name: marked(each.data) for each in experiments}
     if as_json:
         rows = json.loads(table.to_json(orient="records", double_precision=15))
         about = {name: {"data": data[name], "settings": own} for name, own in settings.items()}

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from asdcli._util.prose import marked
 from asdcli.cli import options
 
 
@@ -17,7 +18,7 @@ def lockbox(
     from asdcli.predict.lockbox import open_lockbox
 
     cohort, evaluation, warnings = open_lockbox(recipes or [])
-    source = cohort.description.replace("simulated", "SIMULATED")
+    source = marked(cohort.description)
     if as_json:
         found = [
             each | {"data": source, "warnings": warnings[each["model"]]}

@@ -21,7 +21,8 @@ from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
 from asdcli.cohort.folds import NOBODY
 from asdcli.fitting.steps import TrainingSet, array_key
-from asdcli.model.fitted import Batch, Chain, Model
+from asdcli.model.chain import Chain
+from asdcli.model.fitted import Batch, Model
 
 MOST_BYTES = 8e9  # of the folder, which also leaves this much of the disk free
 

@@ -13,7 +13,8 @@ from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
 from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
-from asdcli.model.fitted import Chain, Model
+from asdcli.model.chain import Chain
+from asdcli.model.fitted import Model
 from asdcli.model.phenotypes import fit_encoding
 from asdcli.model.recipes import Recipe
 from asdcli.steps.base import Step, Training

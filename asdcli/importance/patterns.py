@@ -5,7 +5,8 @@ import numpy as np
 from asdcli.arrays import Array
 from asdcli.fitting.dataset import Dataset
 from asdcli.importance.trial import split
-from asdcli.model.fitted import Batch, Chain, Model
+from asdcli.model.chain import Chain
+from asdcli.model.fitted import Batch, Model
 
 SUBJECTS_AT_ONCE = 256
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Classifier, Inputs
-from asdcli.model.fitted import Chain, Model, ViewSource
+from asdcli.model.chain import Chain
+from asdcli.model.fitted import Model, ViewSource
 
 CACHED_CELLS = 2**16  # a block of this many numbers stays in the processor's cache
 

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
-from typing import Annotated, Any, Literal, get_args
-
-from pydantic import Field
+from typing import Any, get_args
 
 from asdcli._util import methods
 from asdcli.classifiers.base import Classifier, KernelClassifier
@@ -17,52 +15,17 @@ from asdcli.errors import InputError
 from asdcli.model.features import Features, listed
 from asdcli.model.phenotypes import RESERVED, Imputation, Phenotype
 from asdcli.model.variants import Fallbacks
-from asdcli.params import Count, Name, Params, Section, checked, unknown
+from asdcli.model.written import Calibration, Written
+from asdcli.params import Params, checked, unknown
 from asdcli.steps.age import Age
 from asdcli.steps.base import Step
 from asdcli.steps.fill import Fill
 from asdcli.steps.standardize import Standardize
 from asdcli.steps.tangent import Tangent
 
-Calibration = Literal["folds", "holdout", "none"]
 MAX_GRID_POINTS = 1000
 TRUST = "trust"  # the classifier's setting that weighs a starting model
 TRUST_GRID = [0.0, 0.5, 1.0]
-
-_StepWithSettings = Annotated[dict[Name, dict[str, Any]], Field(min_length=1, max_length=1)]
-
-
-class _Written(Section):
-    """A recipe as it stands in `params.yaml`."""
-
-    start_from: Annotated[str, Field(min_length=1)] | None = None
-    """A trained model to build on, for transfer learning: `shipped`, or a bundle's folder. It needs
-    the classifier `ridge`."""
-    features: Features | None = None
-    """The connectivity that the model gets. Without it, the model uses phenotypes alone."""
-    steps: tuple[Name | _StepWithSettings, ...] = ()
-    """The steps that prepare the edges, in order. Write each as `name` or as `{name: {setting:
-    value}}`."""
-    phenotypes: tuple[str, ...] = ()
-    """The columns of the table that the classifier gets beside the edges, such as `[age, sex]`."""
-    impute: Imputation = "median"
-    """Whether a missing number among the phenotypes becomes the training median or mean."""
-    classifier: Name
-    """The name of the classifier."""
-    settings: dict[str, Any] = Field(default_factory=dict)
-    """The classifier's settings."""
-    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
-    """Values to choose among on the inner folds, for a setting of the classifier or of a step, as
-    in `{C: [0.1, 1], rfe.keep: [500, 2500]}`."""
-    calibration: Calibration | None = None
-    """Where probabilities are calibrated: on all inner `folds`, on one inner `holdout`, or `none`.
-    With `null`, the quick classifiers use all folds and the slow ones a holdout."""
-    repeats: Count | None = None
-    """Run only this many of `split.repeats`, to save time on a slow model."""
-    explain: bool = True
-    """Whether to measure this recipe's permutation importance."""
-    fallbacks: Fallbacks = Field(default_factory=Fallbacks)
-    """The simpler models that are saved for new subjects who lack an atlas, a TR or an age."""
 
 
 @dataclass(frozen=True)
@@ -212,7 +175,7 @@ def atlases_needed(params: Params) -> dict[str, str]:
 
 def parse(given: Any, where: str, shared: dict[str, dict[str, Any]] | None = None) -> Recipe:
     """`shared` holds settings by step name, which a recipe's own override."""
-    written = checked(_Written, given, where)
+    written = checked(Written, given, where)
     steps = []
     for entry in written.steps:
         ((name, own),) = ({entry: {}} if isinstance(entry, str) else entry).items()

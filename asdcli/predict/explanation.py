@@ -13,7 +13,8 @@ from asdcli.arrays import Array
 from asdcli.atlases.atlas import UNKNOWN, Atlas
 from asdcli.atlases.edges import edge_ends
 from asdcli.connectivity.views import View
-from asdcli.model.fitted import Chain, Model
+from asdcli.model.chain import Chain
+from asdcli.model.fitted import Model
 from asdcli.predict.results import Contribution, Explanation
 
 LARGEST = 50

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from asdcli._util.prose import marked
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
 from asdcli.bundle.contents import Bundle
@@ -68,7 +69,7 @@ class Predictor:
     @property
     def trained_on(self) -> str:
         data = self.bundle.data
-        source = data.description.replace("simulated", "SIMULATED")
+        source = marked(data.description)
         own = f"{source}: {data.subjects:,} subjects at {data.sites} site{'s' * (data.sites > 1)}"
         if not (start := self.bundle.start):
             return own

@@ -76,5 +76,5 @@ def _rtf(text: str) -> str:
     units = memoryview(text.encode("utf-16-le", "replace")).cast("h")
     is_plain = (32 <= unit < 127 and chr(unit) not in "\\{}" for unit in units)
     return "".join(
-        chr(u) if plain else f"\\u{u}?" for u, plain in zip(units, is_plain, strict=True)
+        chr(u) if plain else f"\\u{u}\\'3f" for u, plain in zip(units, is_plain, strict=True)
     )

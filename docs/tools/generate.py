@@ -15,7 +15,7 @@ from pydantic.fields import FieldInfo
 import asdcli
 from asdcli._util import methods
 from asdcli.classifiers.base import Classifier
-from asdcli.model.recipes import _Written
+from asdcli.model.written import Written
 from asdcli.params import RECIPES, Params
 from asdcli.steps.base import Step
 
@@ -52,7 +52,7 @@ Import each of these names from `asdcli`. For examples, see [Working in Python](
 
 
 def settings_page():
-    parts = [SETTINGS, *_section(Params, "", "##"), RECIPE, *_section(_Written, "", "###")]
+    parts = [SETTINGS, *_section(Params, "", "##"), RECIPE, *_section(Written, "", "###")]
     for family, opening in ((Step, STEPS), (Classifier, CLASSIFIERS)):
         parts.append(opening)
         for name in methods.names(family):

@@ -13,6 +13,6 @@ def test_tables_are_rounded_and_a_users_text_stays_text_for_word_and_latex(tmp_p
     latex = (tmp_path / "tables/sites.tex").read_text("utf-8")
     assert r"A\&B \textbackslash{}input\{x\} 50\% é\{ & 0.812 (0.77 to 0.84) \\" in latex
     rich_text = (tmp_path / "tables/tables.rtf").read_text("ascii")
-    assert r"A&B \u92?input\u123?x\u125? 50% \u233?\u123?}" in rich_text
+    assert r"A&B \u92\'3finput\u123\'3fx\u125\'3f 50% \u233\'3f\u123\'3f}" in rich_text
     assert rich_text.count("{") == rich_text.count("}")
     assert all("Simulated data. By site." in text for text in (latex, rich_text))
