@@ -19,6 +19,7 @@ NEEDS_SERIES = ("fisher_scaled", "partial", "tangent")
 
 MAX_CORRELATION = 0.9999  # keeps Fisher's Z finite for identical regions
 MIN_SHRINKAGE = 1e-3  # keeps the shrunk matrix invertible for a scan of two or three time points
+SHORT = 0.85  # time points for each region; with fewer, their own matrix is quicker to decompose
 # No signal here is the one that `remove_global` takes, the mean of the standardized regions.
 OTHER_FORMS = (
     ("ideal_filter",),
@@ -130,6 +131,9 @@ def _connectivity(scan: Scan, present: Array, view: View, tr: float) -> Array:
         scan = scan.filtered(band_pass, tr) if view.band_pass else scan
         runs = [_standardized(run.values[:, present], view) for run in scan.runs()]
         values = np.concatenate(runs)
+        is_short = len(values) < SHORT * values.shape[1]
+        if view.kind == "log" and is_short and all(run.any(axis=0).all() for run in runs):
+            return _log_by_time_points(values)
         correlation = _pooled(values, runs)
     match view.kind:
         case "pearson":
@@ -181,6 +185,14 @@ def log_euclidean(correlation: Array) -> Array:
     """The matrix logarithm of (R + I) / 2, which exists however short the scan."""
     values, vectors = np.linalg.eigh(correlation)
     return (vectors * np.log((np.maximum(values, 0) + 1) / 2)) @ vectors.T
+
+
+def _log_by_time_points(standardized: Array) -> Array:
+    """The same off the diagonal, from the smaller matrix of time points by time points."""
+    values, vectors = np.linalg.eigh(standardized @ standardized.T / len(standardized))
+    values = np.maximum(values, 1e-12)
+    root = standardized.T @ (vectors * np.sqrt(np.log1p(values) / values / len(standardized)))
+    return root @ root.T
 
 
 def _unit_diagonal(matrix: Array) -> Array:

@@ -141,3 +141,10 @@ def test_global_signal_regression_is_least_squares_within_each_run():
     residuals = [r - s @ np.linalg.lstsq(s, r)[0] for r, s in zip(runs, signals, strict=True)]
     found = after(("gsr_regions",), joined(runs), Context()).values
     np.testing.assert_allclose(found, np.concatenate(residuals), atol=1e-5)
+
+
+@pytest.mark.parametrize("time_points", [10, 33, 35, 90])
+def test_the_logarithm_is_scipys_however_short_the_scan(time_points):
+    series = np.random.default_rng(0).normal(size=(time_points, 40)).astype(np.float32)
+    expected = logm((np.corrcoef(series.T) + np.eye(40)) / 2)[np.triu_indices(40, 1)]
+    np.testing.assert_allclose(edges(Scan(series), View("a", "log")), expected, atol=1e-6)
