@@ -46,6 +46,7 @@ FORMS: dict[Form, str] = {
 }
 DECIMALS = {"series": None, "matrices": 16, "matrices with four decimals": 4}
 CHECKED = [("multiview", "series"), *(("linear_svm", saved_as) for saved_as in DECIMALS)]
+USUAL, WITH_SITE = ("age", "tr"), ("age", "tr", "site")
 
 
 class Outcome(NamedTuple):
@@ -87,16 +88,16 @@ class Trial:
             ScanStore(Path(folder), atlas.name).write(self.scans)
             return Scorer(assemble(name, models, {}, cohort, self.fold.train, Path(folder)))
 
-    def test(self, scorer: Scorer, phenotypes: Iterable[str] = ("age", "tr")) -> Outcome:
-        """As `predict` treats scans from an unstated site, without its other checks."""
+    def test(self, scorer: Scorer, phenotypes: Iterable[str] = USUAL) -> Outcome:
+        """As `predict` treats scans, without its other checks."""
         atlases, called, refused = self.cohort.atlases, [], []
         for row in self.fold.test:
             scans = dict.fromkeys(atlases, self.scans[row])
             known = {name: self.cohort.table[name][row] for name in phenotypes}
             called.append(scorer.log_odds(scans, atlases, known) > 0)
-            route = scorer.router.route(scans, atlases, known, None)
+            route = scorer.router.route(scans, atlases, known, site := known.get("site"))
             try:
-                scorer.router.require_like_preprocessing(route, known, None)
+                scorer.router.require_like_preprocessing(route, known, site)
                 refused.append(False)
             except InputError:
                 refused.append(True)
@@ -117,7 +118,7 @@ def portable_table(trial: Trial) -> Iterator[str]:
     trials = {form: trial.reprocessed(form) for form in FORMS}
     for trained, label in FORMS.items():
         scorer, cells = trials[trained].train("portable"), []
-        for phenotypes in (("age", "tr"), ("age",)):
+        for phenotypes in (USUAL, ("age",)):
             found = {form: own.test(scorer, phenotypes) for form, own in trials.items()}
             cells.append(f"{max(shift(found[trained], other) for other in found.values()):.1f}")
         yield _row(label, *cells)
@@ -132,8 +133,10 @@ def checks_table(trial: Trial) -> Iterator[str]:
     for name, saved_as in CHECKED:
         trials = {form: trial.reprocessed(form, saved_as) for form in FORMS}
         scorers = {form: own.train(name) for form, own in trials.items()}
-        found = {(a, b): trials[b].test(scorers[a]) for a in FORMS for b in FORMS}
-        yield _row(f"`{name}`, {saved_as}", *_verdicts(found))
+        for given in [USUAL] if saved_as == "series" else [USUAL, WITH_SITE]:
+            found = {(a, b): trials[b].test(scorers[a], given) for a in FORMS for b in FORMS}
+            label = f"`{name}`, {saved_as}" + ", site named" * ("site" in given)
+            yield _row(label, *_verdicts(found))
 
 
 def shift(usual: Outcome, other: Outcome, checked: bool = True) -> float:

@@ -1,7 +1,7 @@
 """Whether a scan was preprocessed like a model's training scans.
 
-Global signal regression or a low-pass filter moves every score the same way, by enough to change a
-third of a small model's calls. A high-pass filter alone hardly moves them, and is not looked for.
+Global signal regression or a low-pass filter moves every score the same way, by enough to change
+many of a model's calls. A high-pass filter alone hardly moves them, and is not looked for.
 """
 
 from collections import Counter
@@ -18,7 +18,10 @@ from asdcli.cohort.scans import Scan
 from asdcli.errors import InputError
 
 TOLERANCES = {"global": 0.2, "fast": 0.6, "band": 0.3, "rank": 0.7}
+USUAL = np.array(list(TOLERANCES.values()))
 FAST, RANK = map(list(TOLERANCES).index, ("fast", "rank"))
+# Scans of one length have much the same rank, so among them a smaller change shows a filter.
+RANK_SPREADS, LEAST_RANK_TOLERANCE, FEWEST_FOR_SPREAD = 4, 0.2, 4
 COMMON = 0.15  # of a site's scans must be within them
 MOST = 0.7  # of the training scans must be at such sites
 CAUSES = {  # of a trait that is lower than in training, and higher
@@ -76,18 +79,19 @@ class Preprocessing:
         with_rank = scan.is_matrix or np.isnan(everyone[:, FAST]).any()
         found = traits(scan, tr, with_rank)
         own = np.array([found[name] for name in TOLERANCES])
-        unlike = [name for name in sites if _alike(own, self._usual[name]).mean() < COMMON]
+        tolerances = _tolerances(np.vstack([self._usual[name] for name in sites]))
+        unlike = [s for s in sites if _alike(own, self._usual[s], tolerances).mean() < COMMON]
         if sum(len(self.by_site[name]) for name in unlike) <= (1 - MOST) * len(everyone):
             return
         whose, advice = "the training scans'", REMEDY
         if len(unlike) < len(sites):
             whose = "that of some of the training sites"
             advice = f"If it is from a training site, name that with --site. {REMEDY}"
-        elif _alike(own, everyone).mean() >= COMMON:
+        elif _alike(own, everyone, tolerances).mean() >= COMMON:
             whose = "that of most training scans (they mix two kinds, which the model scores apart)"
         elif len(sites) < len(self.by_site):
             whose = "that of the training scans from its site"
-        causes = _causes(_gaps(own, np.vstack([self._usual[name] for name in unlike])))
+        causes = _causes(_gaps(own, np.vstack([self._usual[name] for name in unlike]), tolerances))
         raise InputError(
             f"its preprocessing is unlike {whose}, which would bias its score: {causes}. {advice}"
         )
@@ -105,15 +109,24 @@ class Preprocessing:
         return usual
 
 
-def _gaps(own: Array, scans: Array) -> Array:
+def _tolerances(scans: Array) -> Array:
+    tolerances, ranks = USUAL.copy(), scans[~np.isnan(scans[:, RANK]), RANK]
+    if len(ranks) >= FEWEST_FOR_SPREAD:
+        tolerances[RANK] = np.clip(
+            RANK_SPREADS * ranks.std(ddof=1), LEAST_RANK_TOLERANCE, USUAL[RANK]
+        )
+    return tolerances
+
+
+def _gaps(own: Array, scans: Array, tolerances: Array) -> Array:
     """From each scan, in tolerances. 0 for a trait that either doesn't show."""
-    gaps = (own - scans) / list(TOLERANCES.values())
+    gaps = (own - scans) / tolerances
     gaps[~np.isnan(gaps[:, FAST]), RANK] = 0  # it also follows length, so it is a last resort
     return np.nan_to_num(gaps)
 
 
-def _alike(own: Array, scans: Array) -> Array:
-    return np.asarray((np.abs(_gaps(own, scans)) <= 1).all(axis=1))
+def _alike(own: Array, scans: Array, tolerances: Array = USUAL) -> Array:
+    return np.asarray((np.abs(_gaps(own, scans, tolerances)) <= 1).all(axis=1))
 
 
 def _commonest(scans: Array) -> Array:

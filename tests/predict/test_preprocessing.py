@@ -10,6 +10,7 @@ from asdcli.bundle.save import save
 from asdcli.bundle.traits import FAST_SPAN, traits
 from asdcli.cohort.scans import Scan, ScanStore
 from asdcli.connectivity.views import band_pass, regress_out
+from asdcli.predict.preprocessing import TOLERANCES, Preprocessing
 from tests.toy import HARMONIZE, SUBJECTS, Toy, phenotypes
 
 BUTTERWORTH = butter(2, (0.009, 0.08), "bandpass", fs=0.5, output="sos")
@@ -114,3 +115,17 @@ def test_a_filter_shows_through_runs_censoring_and_a_matrix(form, fast):
 def test_the_band_of_a_pure_wave_is_its_frequency():
     waves = np.sin(2 * np.pi * 0.03 * 2 * np.arange(200)[:, None] + np.linspace(0, np.pi, 50))
     assert np.exp(traits(Scan(waves), 2)["band"]) == pytest.approx(0.03, rel=0.02)
+
+
+def test_among_scans_of_one_length_a_rounded_matrix_shows_its_filter():
+    def matrix(number, form):
+        values = FORMS[form](np.random.default_rng(number).normal(size=(150, 90)))
+        return Scan(np.corrcoef(values.T).round(3).astype(np.float32), is_matrix=True)
+
+    trained = np.array([list(traits(matrix(n, "raw"), 2.0).values()) for n in range(20)])
+    preprocessing = Preprocessing({"": trained})
+    for number in range(100, 105):
+        preprocessing.check(matrix(number, "raw"), 2.0, None)
+        assert trained[0, -1] - traits(matrix(number, "ideal"), 2.0)["rank"] < TOLERANCES["rank"]
+        with pytest.raises(InputError, match="far fewer components"):
+            preprocessing.check(matrix(number, "ideal"), 2.0, None)
