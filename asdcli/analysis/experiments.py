@@ -32,7 +32,8 @@ class Experiment:
 def side_by_side(experiments: Sequence[Experiment]) -> pd.DataFrame:
     """A row for each recipe and experiment, with its AUC less that of the first to have the recipe.
 
-    That difference is tested only on shared folds. Holm's correction covers the whole table.
+    That difference is tested only on shared folds. Holm's correction covers the whole table,
+    less the recipes that an experiment left as they were.
     """
     found, firsts = [], dict[str, Experiment]()
     for experiment in experiments:
@@ -53,8 +54,8 @@ def side_by_side(experiments: Sequence[Experiment]) -> pd.DataFrame:
             )
     table = pd.DataFrame(found)
     table = table.reindex(columns=list(dict.fromkeys([*table, *TESTED])))
-    tested = table["p"].dropna()
-    table["p_holm"] = pd.Series(holm(tested.to_numpy()), tested.index)
+    tested = table["p"][table["difference_low"] != table["difference_high"]].dropna()
+    table["p_holm"] = pd.Series(holm(tested.to_numpy()), tested.index).combine_first(table["p"])
     return table.sort_values("recipe", key=lambda names: names.factorize()[0], kind="stable")
 
 

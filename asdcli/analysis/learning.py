@@ -52,10 +52,11 @@ def _power_laws(curve: pd.DataFrame, gain: pd.DataFrame) -> tuple[Array, Array]:
     The first is the estimate. The rest are draws of the last AUC and the gain from their intervals.
     """
     last, rise = curve.iloc[-1], gain.iloc[0]
-    spreads = np.array([each["high"] - each["low"] for each in (last, rise)]) / 2
     noise = np.random.default_rng(0).standard_normal((SIMULATIONS, 2)) / ndtri((1 + LEVEL) / 2)
     noise[0] = 0
-    auc, gained = (np.array([last["value"], rise["difference"]]) + noise * spreads).T
+    low, high = last["value"] - last["low"], last["high"] - last["value"]  # an AUC's is lopsided
+    auc = last["value"] + noise[:, 0] * np.where(noise[:, 0] < 0, low, high)
+    gained = rise["difference"] + noise[:, 1] * (rise["high"] - rise["low"]) / 2
     error = 1 - auc.clip(max=HIGHEST)
     span = np.log(last["trained"] / curve["trained"].iloc[0])
     return error, np.log1p(gained.clip(min=0) / error) / span

@@ -52,6 +52,7 @@ class Atlas:
     def names(self) -> Array:
         """A distinct name per region, such as 'L Angular Gyrus (2)'."""
         side = self.regions["hemisphere"].map({"left": "L ", "right": "R "}).fillna("")
+        side = side.mask(self.regions["name"].str.match("[LR]H?[_ ]"), "")  # as Schaefer's say it
         return (side + self.regions["name"] + " (" + self.regions["label"] + ")").to_numpy()
 
     @property

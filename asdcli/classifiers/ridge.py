@@ -154,7 +154,7 @@ class Ridge(KernelClassifier):
         return min(2 * self.trust, 1) * np.tanh(inputs.start / 2)
 
     def describe(self) -> str:
-        by_age = f", with weights that vary with age through {self.age_functions} fixed functions"
+        by_age = f", whose weights varied with age through {self.age_functions} basis functions"
         learnt = (
             " Each atlas's and table's share of the kernel was learnt in the training set, by "
             "marginal likelihood under a prior in proportion to the root of its size."

@@ -26,7 +26,7 @@ KIND_NAMES = {
     "fisher": "Fisher's Z",
     "fisher_scaled": "Fisher's Z times √(n − 3)",
     "partial": "Ledoit-Wolf partial correlation",
-    "log": "the matrix logarithm of (R + I) / 2",
+    "log": "the matrix logarithm of the correlation matrix, shrunk halfway to the identity",
     "tangent": "Ledoit-Wolf correlation in tangent space",
 }
 

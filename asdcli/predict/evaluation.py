@@ -64,6 +64,7 @@ class Evaluation:
             print_table(["Metric"], ["Value", "95% interval"], found)
             bins = self.calibration[self.calibration["model"] == model].itertuples()
             found = [(f"{b.predicted:.2f}", f"{b.observed:.2f}", f"{b.subjects:,}") for b in bins]
+            say("Calibration, in bins of subjects with similar probabilities:")
             print_table([], [f"Mean P({case})", f"Share with {case}", "Subjects"], found)
 
 

@@ -90,7 +90,7 @@ def cautions(
     for name, (low, high) in bundle.data.ranges.items():
         if name in known and not low <= known[name] <= high:
             yield (
-                f"{name} {known[name]:g} is outside the training range, {low:.3g} to {high:.3g} "
+                f"{name} {known[name]:.3g} is outside the training range, {low:.3g} to {high:.3g} "
                 f"{RANGES[name][2]}"
             )
     if absent := [

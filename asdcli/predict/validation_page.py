@@ -72,7 +72,7 @@ def _cautions(run: Validated, said: list[str]) -> Iterator[Block]:
         (len(dict(kind)), display.FILE_NAME.sub("", kind[0][1])) for kind in display.alike(warned)
     ]
     if rows:
-        caption = "Warnings about those who were scored. Any figures are those of the first one."
+        caption = "Warnings about those who were scored. A number is the first such person's."
         heading = f"{run.unit.capitalize()}s"
         yield Table("warnings", caption, pd.DataFrame(rows, columns=[heading, "Warning"]))
 

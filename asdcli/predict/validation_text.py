@@ -37,7 +37,7 @@ def baselines(run: Validated) -> str:
 
 
 def _model(run: Validated, cite: Citations) -> Iterator[str]:
-    trained_on = run.validation.predictor.trained_on
+    trained_on = run.validation.predictor.trained_on.partition(". Licence")[0]
     predictions = [attempt.prediction for _, attempt in run.validation.scored]
     yield cite(
         f"We applied {run.best}, a model that tells {run.classes.case} from "

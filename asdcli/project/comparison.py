@@ -35,7 +35,7 @@ def show(
         ]
     print_table(["Recipe"], FIGURES, rows)
     if table["p"].notna().any():
-        say("Differences are from a recipe's first row. p is the corrected paired test's, by Holm.")
+        say("Differences are from a recipe's first row. p is from a paired test, Holm-corrected.")
     if any(OTHER_FOLDS in row for row in rows):
         say("Runs on other folds or other people can't be paired: compare their intervals.")
     if len(table) > 1:
@@ -51,6 +51,8 @@ def _figures(row: pd.Series) -> list[str]:
     ]
     if pd.isna(row["p"]):
         return [*own, "" if pd.isna(row["against"]) else OTHER_FOLDS, ""]
+    if row["difference_low"] == row["difference_high"] == 0:
+        return [*own, "no change", ""]
     span = words.span(row["difference_low"], row["difference_high"], "+.2f")
     change = f"{words.number(row['difference'], '+.3f')} ({span})"
     return [*own, change, words.p_value(row["p_holm"])]

@@ -41,6 +41,10 @@ class Results(ABC):
     @abstractmethod
     def phenotypes_of(self, model: str) -> list[str]: ...
 
+    def tables_of(self, model: str) -> list[str]:
+        """Of measures, as a sentence names them."""
+        return []
+
     @property
     def has_few_institutions(self) -> bool:
         """Whether they were left out in turn, and are too few to say how another would differ."""

@@ -7,8 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from asdcli._util import layout
+from asdcli._util.files import read_json
 from asdcli.analysis.evidence import Evidence
 from asdcli.analysis.intervals import MIN_INSTITUTIONS
+from asdcli.bundle.start import ORIGIN_FILE, Origin
 from asdcli.cohort.table import Cohort, read_own_csv
 from asdcli.model.recipes import Recipe
 from asdcli.params import Params
@@ -74,6 +76,10 @@ class Run(Results):
     def uses_imaging(self, model: str) -> bool:
         return bool(self.recipes[model].features)
 
+    def tables_of(self, model: str) -> list[str]:
+        views = self.recipes[model].views(self.cohort) if self.cohort.measures else []
+        return [f"the table {view.atlas}" for view in views if view.is_table]
+
     def phenotypes_of(self, model: str) -> list[str]:
         """The columns that a model's classifier is given, less those that never differ."""
         recipe = self.recipes[model]
@@ -93,6 +99,10 @@ class Run(Results):
             "site": f"leaving out each of {folds} institutions in turn",
             "external": f"validation in an external cohort of {tested}",
         }[self.params.split.scheme]
+
+    def origin_of(self, model: str) -> Origin:
+        """Of a recipe's starting model."""
+        return Origin.model_validate(read_json(self.project / layout.TRAIN / model / ORIGIN_FILE))
 
     def read(self, path: Path) -> pd.DataFrame:
         return read_own_csv(self.project / path)

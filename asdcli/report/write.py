@@ -37,7 +37,8 @@ def write_report(
     sections += [models.section(run), *learning.sections(run)]
     sections += [part.section(run) for part in parts]
     case, subjects = run.classes.case, counts.headcount(run.subjects)
-    title = title or f"{case[0].upper()}{case[1:]} classification from resting-state connectivity"
+    more = " and other measures" * any(map(run.tables_of, run.models))
+    usual = f"{case[0].upper()}{case[1:]} classification from resting-state connectivity{more}"
     sites = words.count(run.subjects["site"].nunique(), "site")
     data = f"{subjects} at {sites}, from {run.cohort.description}, tested by {run.split}."
     if "abide1" in run.cohort.source:
@@ -45,4 +46,4 @@ def write_report(
     if run.cohort.simulated:
         data += f" These results say nothing about {case}."
     colours = {model: run.palette.colour(model) for model in run.ranking}
-    return Page(title, data, run.cohort.simulated, sections, colours).write(folder)
+    return Page(title or usual, data, run.cohort.simulated, sections, colours).write(folder)

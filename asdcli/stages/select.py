@@ -14,7 +14,9 @@ def run(plan: Plan) -> None:
     final_fit = plan.params.train.final_fit
     by_recipe = {name: needs(project, recipe, final_fit) for name, recipe in plan.recipes.items()}
     wanted = [need for recipe_needs in by_recipe.values() for need in recipe_needs]
-    used = fit_missing(project, wanted, layout.SELECT, "Selecting features", plan.params.compute)
+    used = fit_missing(
+        project, wanted, layout.SELECT, "Fitting the other steps", plan.params.compute
+    )
     # A recipe's later stages depend on its own receipt, so another recipe's change spares them.
     for name, recipe in plan.recipes.items():
         columns = start_columns(recipe, project.cohort)

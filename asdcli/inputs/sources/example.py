@@ -38,7 +38,9 @@ def write_study(folder: Path, people: int, seed: int) -> None:
     }
     write_json(folder / "dataset_description.json", about)
     table = {"participant_id": ids, "group": named(subjects["diagnosis"], Classes())}
-    phenotypes = subjects[["age", "sex", "fiq"]].assign(site="Simulated")
+    phenotypes = subjects[["age", "sex", "fiq"]].assign(
+        site=f"Other lab {seed}" if seed else "Simulated"
+    )
     _write_tsv(folder / "participants.tsv", pd.DataFrame(table).join(phenotypes))
     for name, (_, subject) in zip(ids, subjects.iterrows(), strict=True):
         series = pd.DataFrame(draw_series(brain, subject, rng), columns=brain.atlas.regions["name"])

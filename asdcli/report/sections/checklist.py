@@ -65,7 +65,7 @@ def _answers(run: Run) -> dict[str, str]:
     gaps = subjects[list(run.phenotypes_of(run.best))].isna().sum()
     lacking = [f"{name} for {count:,}" for name, count in gaps.items() if count]
     training = run.folds[run.folds["role"] == "train"].groupby(["repeat", "fold"]).size().mean()
-    saved = f"models/latest/{run.best}, fitted on everyone analysed."
+    saved = f"Each is in models/latest, such as {run.best}, fitted on everyone analysed."
     has_curve = run.params.evaluate.learning_curve and len(run.learning[0]) > 0
     return {
         "Data": f"{run.cohort.description}; {words.count(subjects['site'].nunique(), 'site')}.",

@@ -39,23 +39,24 @@ def _blocks(run: Run, curve: pd.DataFrame, gain: pd.DataFrame) -> Iterator[Block
     rises = doubling["difference"] > 0 and curve["low"].iloc[-1] > CHANCE
     sizes = largest * np.geomspace(1, DRAWN_TIMES, 20 * int(rises))
     beyond = dict(zip(CURVE_COLUMNS, (sizes, *extrapolated(curve, gain, sizes)), strict=True))
-    kept = "with its settings"
+    kept = "Tuning was not repeated"
     if run.recipes[run.best].keeps_kernels:
-        kept += ", and the steps that read no diagnosis,"
+        kept += ", nor were the steps that read no diagnosis, such as harmonization"
     caption = (
-        f"{run.best} refitted on random parts of each training set of the first repeat, {kept} as "
-        "the whole training set gave them. The test subjects stay the same. Bars and the band are "
-        "95% intervals."
+        f"{run.best}, retrained on random subsets of each training set and tested on the same "
+        f"people. {kept}. Bars and the band are 95% intervals."
     )
     colour = run.palette.colour(run.best)
     draw = partial(scores.learning, curve, pd.DataFrame(beyond), colour, run.unit)
     yield Figure("learning_curve", caption, draw)
     shown = {f"Training {run.unit}s": curve["trained"].map("{:,.0f}".format)}
     shown["AUC"] = words.estimates(curve)
-    yield Table("learning_curve", "The same in figures.", curve, pd.DataFrame(shown))
+    yield Table("learning_curve", "The same as a table.", curve, pd.DataFrame(shown))
     if not rises:
         yield Note("The curve is not extrapolated, since it doesn't rise clear of chance.")
     elif len(needed := people_needed(curve, gain, run.params.evaluate.target_aucs)):
+        if doubling["low"] <= 0:
+            yield Note("The curve may well be flat, so these data set no upper limit on the need.")
         yield _needed(run, needed, QUOTED_TIMES * largest)
 
 
@@ -64,7 +65,7 @@ def _needed(run: Run, needed: pd.DataFrame, most: float) -> Table:
         return f"{float(f'{min(count, most):.2g}'):,.0f}"
 
     def cell(count: float) -> str:
-        return "over " * int(count > most) + rough(count)
+        return rough(count) + " or more" * int(count > most)
 
     ends = needed[["low", "high"]].to_numpy()
     shown = {
@@ -73,9 +74,9 @@ def _needed(run: Run, needed: pd.DataFrame, most: float) -> Table:
         "95% interval": [cell(a) + f" to {cell(b)}" * int(a <= most) for a, b in ends],
     }
     caption = (
-        "If the error, 1 − AUC, went on falling as the same power of the training set's size, in "
-        "people like these. Real curves level off, so read each number as the least that would do. "
-        "The interval allows for sampling error, and not for that."
+        "These estimates assume that the error, 1 − AUC, keeps falling at the same rate, in people "
+        "like these. Real curves level off, so read each as the least that would do. The intervals "
+        "allow only for sampling error."
     )
     counts = needed.drop(columns="auc")
     data = needed.assign(**counts.where(counts <= most).round())

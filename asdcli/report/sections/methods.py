@@ -112,9 +112,9 @@ def _cohort(run: Run, cite: Citations) -> Iterator[str]:
     }
     if lacking := [f"{count:,} lacked {name}" for name, count in counted.items() if name in used]:
         yield (
-            f"Of those analysed, {words.listing(lacking)}. Such a view was centred on the "
-            "training subjects who had it, after a cubic in log age was regressed out, and was "
-            "zero for the others, whose remaining views were rescaled."
+            f"Of those analysed, {words.listing(lacking)}. An atlas or table that some lacked was "
+            "centred on the training subjects who had it, after a cubic in log age was regressed "
+            "out, and was zero for the others, whose remaining inputs were rescaled."
         )
 
 
@@ -133,6 +133,11 @@ def _models(run: Run, cite: Citations) -> Iterator[list[str]]:
         classifier = recipe.classifier.describe()
         own = words.plain(recipe.describe())
         own = own.replace(classifier, cite(classifier, recipe.classifier.reference))
+        if recipe.start_from:
+            data = run.origin_of(name).trained_on
+            own += " " + cite(
+                f"The frozen model was trained on {data}.", *ABIDE * ("ABIDE I " in data)
+            )
         if recipe.repeats and recipe.repeats < run.folds["repeat"].nunique():
             own += f" It ran {words.count(recipe.repeats, 'repeat')} only."
         sharing[" ".join([features, *steps])][name] = own
@@ -182,7 +187,10 @@ def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
     yield f"Models were tested by {run.split}{stratified}."
     if run.subjects["group"].duplicated().any():
         yield "Scans of one person or family stayed on one side of every split."
-    yield "Every step, setting and calibration was fitted on training subjects alone."
+    yield (
+        "Every step, setting and calibration was fitted on training subjects alone, who were "
+        f"divided into {run.params.split.inner_folds} inner folds for tuning and calibration."
+    )
     yield f"A prediction was {run.classes.case} where its probability was above {THRESHOLD}."
     if folds > 1:
         yield "Metrics are means over test folds, weighted by size."
@@ -193,7 +201,7 @@ def _evaluation(run: Run, cite: Citations) -> Iterator[str]:
         "variance raised to allow for the training sets.",
         OVERLAP,
     )
-    yield "An AUC had a variance for each diagnosis, with Welch's degrees of freedom."
+    yield "For an AUC, each class had its own variance, with Welch's degrees of freedom."
     yield f"Baselines without imaging used {words.listing(run.baseline_of, 'or')} alone."
     yield cite("P-values were corrected for the number of comparisons.", HOLM)
     if "motion" not in run.baseline_of:

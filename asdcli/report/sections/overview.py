@@ -31,11 +31,14 @@ def _how_good(run: Results) -> Card:
         details.append(f"Within-site AUC {value['within_site_auc']:.3f}.")
     if not run.uses_imaging(run.best):
         details.append("It uses no imaging.")
-    elif given := run.phenotypes_of(run.best):
-        named = words.plain(words.listing(given)) if len(given) < 3 else "phenotypes"
-        details.append(f"It uses {named} as well as imaging.")
+    elif given := [*run.tables_of(run.best), *_in_brief(run.phenotypes_of(run.best))]:
+        details.append(f"It uses {words.listing(given)} as well as imaging.")
     question = f"How good is the {'model' if run.is_frozen else 'best model'}?"
     return Card(question, f"AUC {value['auc']:.3f}", details)
+
+
+def _in_brief(phenotypes: list[str]) -> list[str]:
+    return list(map(words.plain, phenotypes)) if len(phenotypes) < 3 else ["phenotypes"]
 
 
 def _how_sure(run: Results) -> Card:
@@ -68,6 +71,8 @@ def _against_baselines(run: Results) -> Card:
     ]
     if run.evidence.scores("auc").at[run.best, "low"] <= checks.CHANCE:
         details.append("It is not shown to beat chance.")
+    elif (run.evidence.scores("auc").loc[gains["against"][beaten], "value"] < checks.CHANCE).any():
+        details.append("A baseline below 0.5 is only chance, so a gain over it is overstated.")
     if "motion" not in run.baseline_of:
         details.append("Motion was not checked.")
     if beaten.all():

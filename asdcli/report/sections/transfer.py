@@ -7,11 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from asdcli._util import layout
-from asdcli._util.files import read_json
 from asdcli.analysis.checks import CHANCE
 from asdcli.analysis.comparisons import compare_pairs
 from asdcli.analysis.intervals import Sampling, intervals
-from asdcli.bundle.start import ORIGIN_FILE, Origin
 from asdcli.fitting.transfer import ALONE, FROZEN, SIDES_FILE, TRANSFERRED
 from asdcli.model.recipes import TRUST
 from asdcli.report import style, words
@@ -34,7 +32,7 @@ def sections(run: Run) -> list[Section]:
 
 def _blocks(run: Run, model: str) -> Iterator[Block]:
     folder = layout.TRAIN / model
-    origin = Origin.model_validate(read_json(run.project / folder / ORIGIN_FILE))
+    origin = run.origin_of(model)
     sides = run.read(folder / SIDES_FILE)
     sampling = Sampling.of(run.cohort.table, run.folds, run.params.split.scheme)
     found = intervals(sides, sampling, tuple(name for name in METRICS if name in run.metrics))
@@ -57,8 +55,9 @@ def _blocks(run: Run, model: str) -> Iterator[Block]:
         for metric, rows in found.groupby("metric", sort=False)
     }
     caption = (
-        "Your cohort alone is the same recipe with no starting model. The frozen model keeps its "
-        "own threshold, which another scanner or pipeline can shift."
+        "Your cohort alone is this recipe without its starting model, so it can differ a little "
+        "from another recipe's score. The frozen model keeps its own threshold, which another "
+        "scanner or pipeline can shift."
     )
     yield Table(f"transfer_{model}", caption, found, pd.DataFrame(shown))
     gains = compare_pairs(sides, {model: [(TRANSFERRED, ALONE), (TRANSFERRED, FROZEN)]}, sampling)
