@@ -18,6 +18,7 @@ from benchmarks import (
     by_hand,
     commands,
     importance,
+    multiview,
     projects,
     stages,
     tangent,
@@ -59,6 +60,9 @@ def brief(monkeypatch):
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_row_agrees_until_the_product_is_wrong(name, small, monkeypatch):
+    # Stages are only timed in these rows, and no answer comes from them.
+    monkeypatch.setattr(projects, "run_stages", lambda *_: [projects.Cost("", 1, 1, 1)])
+    monkeypatch.setattr(multiview, "PEER_PERMUTATIONS", 1)
     assert command.ROWS[name].compare(small).agrees
     owner, method, fault = FAULTS[name]
     sound = getattr(owner, method)

@@ -20,6 +20,7 @@ PLUMBING = {
     "asdcli.params",
     "asdcli.project.planning",
     "asdcli.errors",
+    "asdcli.fitting.gpu",
     "asdcli._util.cluster",
     "asdcli._util.fingerprint",
     "asdcli._util.forking",
