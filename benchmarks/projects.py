@@ -1,6 +1,7 @@
 """A throwaway project, and its stages run one by one."""
 
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Collection, Iterator
@@ -69,8 +70,10 @@ def temporary(changes: dict[str, Any]) -> Iterator[Path]:
         yield folder
 
 
-def run_stages(folder: Path, only: Collection[str] | None = None) -> Iterator[Cost]:
-    """In `dvc.yaml`'s order, each in a process of its own, as DVC runs them."""
+def run_stages(
+    folder: Path, only: Collection[str] | None = None, with_memory: bool = False
+) -> Iterator[Cost]:
+    """In `dvc.yaml`'s order, each as a command of its own, as DVC runs them."""
     models = params.load(folder / layout.PARAMS).models
     for name, stage in params.read_yaml(folder / "dvc.yaml")["stages"].items():
         if only is None or name in only:
@@ -78,34 +81,38 @@ def run_stages(folder: Path, only: Collection[str] | None = None) -> Iterator[Co
                 [[name, model] for model in models] if "foreach" in stage else [[name]]
             ):
                 command = [sys.executable, "-m", "asdcli.stages", *arguments]
-                yield measured("@".join(arguments), command, folder)
+                yield measured("@".join(arguments), command, folder, with_memory)
 
 
-def measured(name: str, command: list[str], folder: Path) -> Cost:
-    start, peak, before = time.monotonic(), 0, _children_seconds()
+def measured(name: str, command: list[str], folder: Path, with_memory: bool = True) -> Cost:
+    """Watching the memory takes a few percent of the processors."""
+    start, peak, before = time.monotonic(), 0, _busy_seconds()
+    environment = os.environ | {"DVC_ROOT": str(folder)}
     with TemporaryFile("w+") as log:
-        with psutil.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
-            while process.poll() is None:
-                peak = max(peak, _memory(process))
-                with suppress(psutil.TimeoutExpired):
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        with process:
+            while with_memory and process.poll() is None:
+                peak = max(peak, _memory(folder))
+                with suppress(subprocess.TimeoutExpired):
                     process.wait(SAMPLING_S)
         if process.returncode:
             log.seek(0)
             raise InputError(f"{name} ended with status {process.returncode}:\n{log.read()}")
-    return Cost(name, time.monotonic() - start, _children_seconds() - before, peak)
+    return Cost(name, time.monotonic() - start, _busy_seconds() - before, peak)
 
 
-def _children_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
+def _busy_seconds() -> float:
+    """The whole machine's, since the standby process is no child of a stage's command."""
+    times = psutil.cpu_times()
+    return float(times.user + times.system)
 
 
-def _memory(process: psutil.Process) -> int:
-    """PSS, which counts a shared page once over the tree. Only Linux has it; elsewhere USS."""
-    total = 0
-    with suppress(psutil.Error):
-        for member in [process, *process.children(recursive=True)]:
-            with suppress(psutil.Error):
-                memory = member.memory_full_info()
+def _memory(folder: Path) -> int:
+    """Of all that runs there: PSS, which counts a shared page once. Outside Linux, USS."""
+    total, place = 0, str(folder.resolve())
+    for process in psutil.process_iter(["cwd"]):
+        with suppress(psutil.Error):
+            if process.info["cwd"] == place:
+                memory = process.memory_full_info()
                 total += getattr(memory, "pss", memory.uss)
     return total

@@ -26,7 +26,7 @@ def main() -> None:
     with projects.temporary(changes) as folder:
         print(projects.HEADING)
         costs = []
-        for cost in projects.run_stages(folder):
+        for cost in projects.run_stages(folder, with_memory=True):
             costs.append(cost)
             print(cost.markdown(), flush=True)
     _, seconds, processor_seconds, peaks = zip(*costs, strict=True)

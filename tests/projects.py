@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 
 from asdcli.params import load, read_yaml
 from asdcli.project import scaffold
-from asdcli.stages.__main__ import run_stage
+from asdcli.stages._running import run_stage
 
 ROOT = Path(__file__).resolve().parent.parent
 TINY = {

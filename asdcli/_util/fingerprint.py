@@ -54,13 +54,19 @@ def versions(*modules: str) -> dict[str, str]:
     return {library.name: library.version for library in imported}
 
 
-def _closure(modules: tuple[str, ...]) -> tuple[set[Path], set[libraries.Library]]:
+def imports(*modules: str) -> list[str]:
+    """These, and the names that they import, at any depth of our own code."""
     seen: set[str] = set()
     waiting = set(modules) - PLUMBING
     while waiting:
         seen.add(module := waiting.pop())
         if source := _source(module):
             waiting |= set(_outline(source).imports) - seen - PLUMBING
+    return sorted(seen)
+
+
+def _closure(modules: tuple[str, ...]) -> tuple[set[Path], set[libraries.Library]]:
+    seen = imports(*modules)
     packages = {name.partition(".")[0] for name in seen} - {PACKAGE.name, *sys.stdlib_module_names}
     imported = set(filter(None, map(libraries.providing, packages)))
     return set(filter(None, map(_source, seen))), imported

@@ -20,8 +20,14 @@ _calls: list[Callable[[], Any]] = []  # filled only in a worker
 
 
 def can_fork() -> bool:
-    """OpenMP and CUDA, which comes with it, don't survive a fork. Nor do macOS's own libraries."""
-    return sys.platform == "linux" and all(p["user_api"] != "openmp" for p in threadpool_info())
+    """OpenMP's threads and CUDA don't survive a fork. Nor do macOS's own libraries."""
+    if sys.platform != "linux" or (
+        (torch := sys.modules.get("torch")) and torch.cuda.is_initialized()
+    ):
+        return False
+    return all(
+        pool["num_threads"] == 1 for pool in threadpool_info() if pool["user_api"] == "openmp"
+    )
 
 
 def in_forks(calls: Sequence[Callable[[], Result]], workers: int) -> Iterator[Result]:
@@ -47,9 +53,14 @@ def keep_freed_memory() -> None:
         mallopt(M_TRIM_THRESHOLD, KEPT_BYTES)
 
 
+def end_with_parent() -> None:
+    """Or a copy would outlive a killed run."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
 def _start(calls: Sequence[Callable[[], Any]]) -> None:
     _calls[:] = calls
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # or it would outlive a killed run
+    end_with_parent()
     keep_freed_memory()
 
 

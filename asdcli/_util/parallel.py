@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from asdcli._util.cluster import on_cluster
 from asdcli._util.forking import can_fork, in_forks
 from asdcli._util.progress import track
+from asdcli._util.startup import ONE_THREAD
 from asdcli.params import Compute
 
 Task = TypeVar("Task")
@@ -22,8 +23,6 @@ Result = TypeVar("Result")
 
 LOCAL = Compute()
 MEMORY_SHARE = 0.6  # of the machine's memory, for all workers together
-# For libraries that load, and workers that start, once the tasks are under way.
-ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
 FORK_SECONDS, SPAWN_SECONDS = 0.2, 2.0  # less work than this is done before workers would pay
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -41,7 +40,8 @@ def run_tasks(
     """Yield `function(task)` for each task, in order. Tasks name files by absolute paths.
 
     Each task gets one thread, so results don't depend on the number of workers. `task_bytes` is a
-    task's peak memory. `threads` suits work that is all NumPy, and saves starting processes.
+    task's peak memory. `threads` suits work that is all NumPy: it stays on this machine, and where
+    workers can't be forked it saves starting them.
     `seconds` is a guess at the whole work, where it may be too little to share out.
     """
     if not tasks:
@@ -54,7 +54,7 @@ def run_tasks(
             yield from track(pool(map(joblib.delayed(_run_remotely), calls)), len(calls), label)
         return
     workers = min(len(tasks), compute.workers or _workers_for(len(tasks), task_bytes))
-    forks = workers > 1 and not threads and can_fork()
+    forks = workers > 1 and can_fork()
     with _one_thread():
         results: Iterator[Result]
         if workers == 1 or seconds < (FORK_SECONDS if forks else SPAWN_SECONDS):
@@ -83,13 +83,14 @@ def _workers_for(tasks: int, task_bytes: float) -> int:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    before = {name: os.environ[name] for name in ENVIRONMENT if name in os.environ}
-    os.environ.update(ENVIRONMENT)
+    """Also for libraries that load, and workers that start, once the tasks are under way."""
+    before = {name: os.environ[name] for name in ONE_THREAD if name in os.environ}
+    os.environ.update(ONE_THREAD)
     try:
         with threadpool_limits(1):
             yield
     finally:
-        for name in ENVIRONMENT:
+        for name in ONE_THREAD:
             os.environ.pop(name, None)
         os.environ.update(before)
 

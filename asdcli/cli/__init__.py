@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from asdcli._util.startup import collect_less
 from asdcli.cli.check import check
 from asdcli.cli.compare import compare
 from asdcli.cli.evaluate import evaluate
@@ -47,5 +48,6 @@ def _options(
 
 
 def main() -> None:
+    collect_less()
     with reported():
         app()

@@ -12,7 +12,7 @@ from asdcli._util import download, layout
 from asdcli._util.files import write_csv
 from asdcli.cohort.table import Cohort, named
 from asdcli.errors import InputError
-from asdcli.stages.__main__ import run_stage
+from asdcli.stages._running import run_stage
 
 PREPARING = ("ingest", "validate", "connectivity")
 FITTING = ("split", "harmonize", "select")

@@ -1,29 +1,33 @@
 """`python -m asdcli.stages STAGE [RECIPE]`, as `dvc.yaml` calls it."""
 
-import gc
-import importlib
+import os
+import signal
 import sys
 
-from asdcli._util.forking import keep_freed_memory
-from asdcli.errors import reported
-from asdcli.project import outputs
-from asdcli.project.planning import Plan
+from asdcli._util.standby import client
+from asdcli._util.startup import ONE_THREAD, collect_less
 
 
-def run_stage(name: str, recipe: str | None = None) -> None:
-    stage = importlib.import_module(f"asdcli.stages.{name}")
-    if name == "plan":
-        stage.run()
-    else:
-        # People go on working with the last report while a long run is under way.
-        outputs.check(outputs.of(["report"]))
-        with outputs.recorded(name, recipe):
-            stage.run(Plan.load(name, recipe))
+def main(arguments: list[str]) -> None:
+    os.environ.update(ONE_THREAD)  # folds get a core each, and threads would prevent forking
+    can_stand_by, is_first = client.is_possible(), arguments == ["plan"]
+    if can_stand_by and not is_first and (status := client.handed_over(arguments)) is not None:
+        if status < 0:  # end as the stage did
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.raise_signal(-status)
+        raise SystemExit(abs(status))
+
+    collect_less()
+    from asdcli._util.forking import keep_freed_memory
+    from asdcli.stages import _running
+
+    keep_freed_memory()
+    if can_stand_by and is_first:
+        from asdcli._util.standby import server
+
+        server.start(_running.as_command, _running.PREPARATIONS)
+    _running.as_command(*arguments)
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # importing makes many objects, and no garbage
-    keep_freed_memory()
-    with reported():
-        run_stage(*sys.argv[1:])
-    gc.freeze()  # nor is any worth collecting at the exit
+    main(sys.argv[1:])

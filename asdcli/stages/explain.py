@@ -36,7 +36,8 @@ def _tables(plan: Plan) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     catalogue = Catalogue.of(job.views, project.data.atlases, project.cohort.measures)
     task = partial(_examine, plan, project, catalogue)
     task_bytes = job.peak_bytes * max(len(fold.test) for fold in folds) / len(cases)
-    threads = bool(fast_path(recipe.classifier)) and not compute.cluster
+    is_numpy = not recipe.classifier.is_network and bool(fast_path(recipe.classifier))
+    threads = is_numpy and not compute.cluster
     label = f"Explaining {name}"
     findings = list(run_tasks(task, folds, label, compute, task_bytes=task_bytes, threads=threads))
     selects = any(step.selects for step in recipe.steps)

@@ -21,7 +21,7 @@ def run(function, count):
 
 
 def fresh(code):
-    """A process that can fork, as a stage's can and the tests' own can't."""
+    """A process that can fork, as a stage's can and the tests' own may not."""
     command = [sys.executable, "-c", FRESH + code]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, env=environment(PYTHONPATH=str(ROOT)), **pipes)
@@ -35,6 +35,17 @@ def test_workers_give_results_in_order_and_pass_on_an_error():
         "run(fail, 4)"
     ).communicate(timeout=60)
     assert out == "True False\n" and "InputError: named cause" in err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forks")
+def test_only_threads_of_openmp_and_a_gpu_in_use_prevent_forking():
+    out, _ = fresh(
+        "import torch; from asdcli._util.forking import can_fork\n"
+        "torch.set_num_threads(2); print(can_fork())\n"
+        "torch.set_num_threads(1); print(can_fork())\n"
+        "torch.cuda.is_initialized = lambda: True; print(can_fork())"
+    ).communicate(timeout=60)
+    assert out.split() == ["False", "True", "False"]
 
 
 def test_a_worker_that_dies_ends_the_run():

@@ -5,10 +5,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import joblib
 import pandas as pd
 
 from asdcli._util import download
-from asdcli._util.parallel import LOCAL, run_tasks
+from asdcli._util.progress import track
 from asdcli.atlases.catalogue import DEFAULT_PAIR
 from asdcli.cohort import schema
 from asdcli.errors import InputError
@@ -179,7 +180,8 @@ def _download(data: Data, files: dict[str, dict[int, Path]], file_ids: pd.Series
             if missing and not data.abide1.download:
                 absent = f"{missing[0][1]} is not on disk, and data.abide1.download is false"
                 raise download.Unreachable(absent)
-            _fetch(missing, is_extra)
+            if missing:
+                _fetch(missing, is_extra)
         except download.Unreachable:
             if not is_extra:
                 raise
@@ -198,8 +200,8 @@ def _fetch(missing: list[File], is_extra: bool) -> None:
             return None if is_extra and isinstance(error, download.NotPublished) else str(error)
         return None
 
-    compute = LOCAL.model_copy(update={"workers": CONNECTIONS})
-    results = run_tasks(fetch, missing, "Downloading ABIDE I", compute, threads=True)
+    pool = joblib.Parallel(CONNECTIONS, backend="threading", return_as="generator")
+    results = track(pool(map(joblib.delayed(fetch), missing)), len(missing), "Downloading ABIDE I")
     if faults := list(filter(None, results)):
         raise InputError(
             f"{len(faults)} of ABIDE's files did not arrive. The others are kept, so run again to "
