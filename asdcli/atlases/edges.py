@@ -19,7 +19,13 @@ def regions_behind(edges: int) -> int:
 
 
 def to_edges(matrices: Array) -> Array:
-    return matrices[(..., *edge_ends(matrices.shape[-1]))]
+    *others, regions, _ = matrices.shape
+    return matrices.reshape(*others, regions**2).take(_cells(regions), axis=-1)
+
+
+@cache
+def _cells(regions: int) -> Array:
+    return np.asarray(np.ravel_multi_index(edge_ends(regions), (regions, regions)))
 
 
 @cache

@@ -67,7 +67,7 @@ class _Run:
     """Its spectrum is read from differences between volumes, which need no unbroken time axis."""
 
     def __init__(self, run: Scan, present: Array) -> None:
-        self.values = standardize(run.values[:, present].astype(np.float64))
+        self.values = standardize(run.values.compress(present, axis=1))
         self.volumes = np.arange(len(run.values)) if run.volumes is None else run.volumes
         self.tr = run.trs[0]
 

@@ -16,6 +16,7 @@ from asdcli.connectivity.mapping import between
 BAND_HZ = (0.01, 0.1)
 USUAL_TR = 2.0  # seconds, to imitate a filter on a scan that has no repetition time
 VIA = "via_"  # with an atlas's name, a step
+FAINT = 1e-25  # a sum of squares below this may have vanished in single precision
 STAND_IN_LENGTH = 200  # time points, at least, of the series that stands in for a matrix
 
 
@@ -30,8 +31,11 @@ class Context:
 
 def standardize(series: Array) -> Array:
     centred = series - series.mean(axis=0)
-    spread = centred.std(axis=0)
-    return centred / np.where(spread > 0, spread, 1)
+    squares = np.einsum("ij,ij->j", centred, centred)
+    if squares.min(initial=1) < FAINT:
+        squares = np.square(centred, dtype=np.float64).sum(axis=0)
+    centred /= np.where(squares > 0, np.sqrt(squares / len(centred)), 1).astype(centred.dtype)
+    return centred
 
 
 def regress_out(series: Array, signal: Array) -> Array:
@@ -41,11 +45,13 @@ def regress_out(series: Array, signal: Array) -> Array:
 
 def band_pass(series: Array, tr: float) -> Array:
     """The Preprocessed Connectomes Project's ideal filter, padded to a power of two."""
+    from scipy import fft  # three times as quick as NumPy's, on many columns
+
     padded = 1 << (len(series) - 1).bit_length()
-    spectrum = np.fft.rfft(series - series.mean(axis=0), padded, axis=0)
-    hertz = np.fft.rfftfreq(padded, tr)
+    spectrum = fft.rfft(series - series.mean(axis=0), padded, axis=0)
+    hertz = fft.rfftfreq(padded, tr)
     spectrum[(hertz < BAND_HZ[0]) | (hertz > BAND_HZ[1])] = 0
-    return np.fft.irfft(spectrum, padded, axis=0)[: len(series)]
+    return fft.irfft(spectrum, padded, axis=0)[: len(series)]
 
 
 def butterworth(series: Array, tr: float) -> Array:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.linalg import eigh
+from scipy.linalg.lapack import spstrf
 
 from asdcli.arrays import Array
 from asdcli.atlases.atlas import Atlas
@@ -19,7 +21,8 @@ NEEDS_SERIES = ("fisher_scaled", "partial", "tangent")
 
 MAX_CORRELATION = 0.9999  # keeps Fisher's Z finite for identical regions
 MIN_SHRINKAGE = 1e-3  # keeps the shrunk matrix invertible for a scan of two or three time points
-SHORT = 0.85  # time points for each region; with fewer, their own matrix is quicker to decompose
+LOW_RANK = 0.9  # components for each region; with fewer, their own matrix is quicker to decompose
+ROUNDING = 4e-6  # of a region's variance, in single precision
 # No signal here is the one that `remove_global` takes, the mean of the standardized regions.
 OTHER_FORMS = (
     ("ideal_filter",),
@@ -129,11 +132,9 @@ def _connectivity(scan: Scan, present: Array, view: View, tr: float) -> Array:
             correlation = _unit_diagonal(correlation - np.outer(shared, shared) / shared.sum())
     else:
         scan = scan.filtered(band_pass, tr) if view.band_pass else scan
-        runs = [_standardized(run.values[:, present], view) for run in scan.runs()]
-        values = np.concatenate(runs)
-        is_short = len(values) < SHORT * values.shape[1]
-        if view.kind == "log" and is_short and all(run.any(axis=0).all() for run in runs):
-            return _log_by_time_points(values)
+        precision = np.float32 if view.kind == "log" else np.float64
+        runs = [_standardized(run.values, present, view, precision) for run in scan.runs()]
+        values = np.concatenate(runs) if runs[1:] else runs[0]
         correlation = _pooled(values, runs)
     match view.kind:
         case "pearson":
@@ -147,18 +148,18 @@ def _connectivity(scan: Scan, present: Array, view: View, tr: float) -> Array:
         case "partial":
             return -_unit_diagonal(np.linalg.inv(ledoit_wolf(values, correlation)))
         case "log":
-            return log_euclidean(correlation)
+            return (log_euclidean if scan.is_matrix else _log_by_components)(correlation)
     raise ValueError(f"{view.name} is no connectivity")
 
 
-def _standardized(series: Array, view: View) -> Array:
-    values = standardize(series.astype(np.float64))
+def _standardized(series: Array, present: Array, view: View, precision: type) -> Array:
+    values = standardize((series if present.all() else series[:, present]).astype(precision))
     return standardize(regress_out(values, values.mean(axis=1))) if view.remove_global else values
 
 
 def _pooled(values: Array, runs: list[Array]) -> Array:
     """The mean of the runs' correlations, weighted by length, over the runs that have a pair."""
-    covered = np.array([run.any(axis=0) for run in runs])
+    covered = np.array([run.any(axis=0) if runs[1:] else [] for run in runs])
     if (covered == covered[0]).all():
         return values.T @ values / len(values)
     lengths = (covered.T * [len(run) for run in runs]) @ covered
@@ -183,15 +184,23 @@ def ledoit_wolf(standardized: Array, correlation: Array) -> Array:
 
 def log_euclidean(correlation: Array) -> Array:
     """The matrix logarithm of (R + I) / 2, which exists however short the scan."""
-    values, vectors = np.linalg.eigh(correlation)
-    return (vectors * np.log((np.maximum(values, 0) + 1) / 2)) @ vectors.T
+    values, vectors = eigh(correlation, driver="evd", check_finite=False)
+    root = vectors * np.sqrt(np.log1p(np.maximum(values, 0)))
+    return root @ root.T - np.log(2) * np.eye(len(root), dtype=root.dtype)
 
 
-def _log_by_time_points(standardized: Array) -> Array:
-    """The same off the diagonal, from the smaller matrix of time points by time points."""
-    values, vectors = np.linalg.eigh(standardized @ standardized.T / len(standardized))
+def _log_by_components(correlation: Array) -> Array:
+    """The same off the diagonal. A short or filtered scan has far fewer components than regions.
+
+    With R = LLᵀ, log(I + R) = L f(LᵀL) Lᵀ, where f(x) = log(1 + x) / x.
+    """
+    triangle, order, rank, _ = spstrf(correlation, ROUNDING, lower=True)
+    if not 0 < rank < LOW_RANK * len(correlation):
+        return log_euclidean(correlation)
+    factor = np.tril(triangle[:, :rank])[np.argsort(order)]
+    values, vectors = eigh(factor.T @ factor, driver="evd", check_finite=False)
     values = np.maximum(values, 1e-12)
-    root = standardized.T @ (vectors * np.sqrt(np.log1p(values) / values / len(standardized)))
+    root = factor @ (vectors * np.sqrt(np.log1p(values) / values))
     return root @ root.T
 
 

@@ -44,6 +44,16 @@ def test_each_kind_equals_its_reference(kind, reference, length):
     np.testing.assert_allclose(found, to_edges(reference(values)), atol=1e-5)
 
 
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e10])
+@pytest.mark.parametrize(("length", "filtered"), [(75, False), (300, True), (300, False)])
+def test_the_logarithm_is_exact_to_single_precision_at_any_rank_and_scale(length, filtered, scale):
+    values = series(length, 120) * np.float32(scale)
+    exact = band_pass(values.astype(float), 1.0) if filtered else values.astype(float)
+    expected = to_edges(logm(np.corrcoef(exact.T) + np.eye(120)))
+    found = edges(Scan(values), View("any", "log", filtered), tr=1.0)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 @given(
     st.sampled_from(get_args(Kind)),
     st.integers(2, 30),
