@@ -35,7 +35,7 @@ class Estimates(NamedTuple):
     scale: Array  # and then to multiply by
 
 
-def estimate(sites: list[Moments], columns: Array) -> Estimates:
+def estimate(sites: list[Moments], columns: Array | slice) -> Estimates:
     """What neuroHarmonize's `harmonizationLearn` finds for these columns."""
     counts, means, covariate_means, squares, crossed, products = map(
         np.array, zip(*sites, strict=True)
@@ -47,8 +47,9 @@ def estimate(sites: list[Moments], columns: Array) -> Estimates:
         crossed[..., columns],
     )
     slopes = np.linalg.solve(products.sum(axis=0), crossed.sum(axis=0))
-    intercepts = means - covariate_means @ slopes
-    unexplained = (squares - (slopes * (2 * crossed - products @ slopes)).sum(axis=1)).clip(0)
+    intercepts = means - np.dot(covariate_means, slopes)
+    fitted = np.array([np.dot(own, slopes) for own in products])  # `@` would pass BLAS by
+    unexplained = (squares - np.einsum("ce,sce->se", slopes, 2 * crossed - fitted)).clip(0)
     mean = (counts * intercepts).sum(axis=0) / counts.sum()
     spread = np.sqrt(unexplained.sum(axis=0) / counts.sum())
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -60,26 +61,24 @@ def estimate(sites: list[Moments], columns: Array) -> Estimates:
 
 
 def _shrunk(means: Array, squares: Array, counts: Array) -> tuple[Array, Array]:
-    """neuroHarmonize's empirical Bayes, on two stand-ins for each site's standardized scans.
+    """neuroHarmonize's empirical Bayes, on one stand-in for each site's standardized scans.
 
-    Two scans with the site's mean and variance have its posterior, under priors that are weaker in
-    proportion. So the library's work doesn't grow with the number of subjects.
+    A scan at the site's mean has the site's posterior, if the priors are weaker in proportion and
+    take in the spread about that mean. So the library's work doesn't grow with the subjects.
     """
-    from neuroHarmonize.harmonizationLearn import (
-        find_parametric_adjustments,
-        fitLSModelAndFindPriors,
-    )
+    from neuroHarmonize.harmonizationLearn import aprior, bprior, find_parametric_adjustments
 
-    def stand_ins(variances: Array) -> Array:
-        return np.concatenate([means - np.sqrt(variances), means + np.sqrt(variances)]).T
-
-    sites, share = len(counts), 2 / counts[:, 0]
-    pairs = [slice(site, None, sites) for site in range(sites)]
-    layout = {"n_batch": sites, "batch_info": pairs, "ref_level": None}
-    design = np.tile(np.eye(sites), (2, 1))
-    # The priors come from unbiased variances, and that of a pair is twice its mean square.
-    priors = fitLSModelAndFindPriors(stand_ins(squares / (counts - 1) / 2), design, layout)
-    priors["t2"] = priors["t2"] / share
-    priors["a_prior"] = 1 + share * (np.array(priors["a_prior"]) - 1)
-    priors["b_prior"] = share * np.array(priors["b_prior"])
-    return find_parametric_adjustments(stand_ins(squares / counts), priors, layout, mean_only=False)
+    variances, sizes = squares / (counts - 1), counts[:, 0]
+    priors = {
+        "gamma_hat": means,
+        "delta_hat": variances,
+        "gamma_bar": means.mean(axis=1),
+        "t2": means.var(axis=1, ddof=1) * sizes,
+        "a_prior": 1 + (np.array([*map(aprior, variances)]) - 1) / sizes,
+        "b_prior": (np.array([*map(bprior, variances)])[:, None] + squares / 2) / counts,
+    }
+    layout = {
+        "batch_info": [slice(site, site + 1) for site in range(len(sizes))],
+        "ref_level": None,
+    }
+    return find_parametric_adjustments(means.T, priors, layout, mean_only=False)

@@ -43,7 +43,7 @@ class Harmonize(Step, params.Harmonize):
         covariates = self._covariates(table, state)
         state |= {
             "typical": known_mean(covariates),
-            "mean": known_mean(edges),
+            "mean": np.zeros(edges.shape[1], edges.dtype),
             "slopes": np.zeros((covariates.shape[1], edges.shape[1]), np.float32),
         }
         used = self._reference_subjects(training)
@@ -53,24 +53,25 @@ class Harmonize(Step, params.Harmonize):
         state["sites"] = sites
         state["shift"] = np.zeros((len(sites), edges.shape[1]), np.float32)
         state["scale"] = np.ones_like(state["shift"])
+        rows, plain = np.flatnonzero(used), np.ones(edges.shape[1], bool)
         if len(sites):
-            _fit_combat(
-                state, edges, np.flatnonzero(used), _centred(covariates[used], state), site_of
-            )
+            plain = ~_fit_combat(state, edges, rows, _centred(covariates[used], state), site_of)
+        state["mean"][plain] = known_mean(edges.compress(plain, axis=1))
         return state
 
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
         # With one covariate, `@` would pass BLAS by and take eight times as long.
         output = np.dot(_centred(self._covariates(table, state), state), state["slopes"])
-        output += state["mean"]
-        places = {site: place for place, site in enumerate(state["sites"])}
+        places = {site: place for place, site in enumerate(state["sites"].tolist())}
         # Row by row, the temporaries stay in the processor's cache.
         for expected, row, site in zip(output, edges, table["site"], strict=True):
+            expected += state["mean"]
             residual = row - expected
             if site in places:
                 residual -= state["shift"][places[site]]
                 residual *= state["scale"][places[site]]
-            residual[np.isnan(residual)] = 0
+            if np.isnan(residual @ residual):
+                residual[np.isnan(residual)] = 0
             expected += residual
         return output
 
@@ -109,22 +110,28 @@ def _centred(covariates: Array, state: State) -> Array:
     return np.nan_to_num(covariates - state["typical"])
 
 
-def _fit_combat(state: State, edges: Array, rows: Array, covariates: Array, site_of: Array) -> None:
-    estimable = _estimable(covariates, site_of)
-    sites, varies = [], np.zeros(edges.shape[1], bool)
+def _fit_combat(
+    state: State, edges: Array, rows: Array, covariates: Array, site_of: Array
+) -> Array:
+    """Returns which edges it was fitted for."""
+    estimable, sites = _estimable(covariates, site_of), []
     for site in range(len(state["sites"])):
         block = edges[rows[site_of == site]]
-        if (missing := np.isnan(block)).any():
-            # The site's own mean, where it has one, leaves the estimate of its effect unbiased.
-            stand_in = np.where(missing.all(axis=0), state["mean"], known_mean(block))
-            np.copyto(block, stand_in, where=missing)
-        varies |= np.ptp(block, axis=0) > CONSTANT
+        gaps = np.flatnonzero(np.isnan(np.ones(len(block), block.dtype) @ block))
+        missing = np.isnan(some := block[:, gaps])
+        # The site's own mean, where it has one, leaves the estimate of its effect unbiased.
+        stand_in, blank = known_mean(some), missing.all(axis=0)
+        stand_in[blank] = known_mean(edges[:, gaps[blank]])
+        block[:, gaps] = np.where(missing, stand_in, some)
         sites.append(combat.Moments.of(block, covariates[site_of == site][:, estimable]))
+    varies = np.any([site.squares > CONSTANT**2 for site in sites], axis=0)
     if varies.sum() < 2:
-        return
-    found = combat.estimate(sites, varies)
-    state["mean"][varies], state["slopes"][np.ix_(estimable, varies)] = found.mean, found.slopes
-    state["shift"][:, varies], state["scale"][:, varies] = found.shift, found.scale
+        return np.zeros_like(varies)
+    columns = slice(None) if varies.all() else varies
+    found = combat.estimate(sites, columns)
+    state["mean"][columns], state["slopes"][np.ix_(estimable, varies)] = found.mean, found.slopes
+    state["shift"][:, columns], state["scale"][:, columns] = found.shift, found.scale
+    return np.asarray(varies)
 
 
 def _estimable(covariates: Array, site_of: Array) -> Array:
