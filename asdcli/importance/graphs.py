@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from asdcli.arrays import Array
 from asdcli.atlases.edges import edge_ends
+from asdcli.classifiers.networks.device import quick_products
 from asdcli.importance.networks import Forward
 from asdcli.importance.trial import Group, Trial
 
@@ -29,10 +30,10 @@ class Change:
     values: Tensor  # subjects by rows by regions
 
     def added(self, product: Tensor, factor: Tensor) -> Tensor:
-        """The matrices' `product` with `factor`, after the change."""
+        """The matrices' `product` with `factor`, after the change. It is changed in place."""
         picked = factor[..., self.rows, :].expand(len(product), -1, -1)
-        changed = torch.baddbmm(product, self.values.mT, picked)
-        return changed.index_add_(1, self.rows, self.values @ factor)
+        product.baddbmm_(self.values.mT, picked)
+        return product.index_add_(1, self.rows, self.values @ factor)
 
 
 class Footprint:
@@ -63,9 +64,7 @@ class Adjacency:
     change: Change
 
     def __matmul__(self, factor: Tensor) -> Tensor:
-        # For a narrow factor NumPy's product is up to three times quicker than torch's.
-        product = self.matrices.numpy() @ factor.contiguous().numpy()
-        return self.change.added(torch.from_numpy(product), factor)
+        return self.change.added(self.matrices @ factor, factor)
 
 
 Rescore = Callable[[Change, Adjacency], Tensor]
@@ -96,6 +95,7 @@ class Graphs(Forward):
         raise NotImplementedError
 
     @torch.inference_mode()
+    @quick_products()
     def jointly(self, groups: list[Group], orders: Array) -> Array:
         inputs, scores = self.trial.inputs, np.empty(orders.shape)
         in_nodes = [Footprint(group.columns, self.ends, self.regions) for group in groups]
@@ -123,7 +123,7 @@ class Pooled(Graphs):
         projected = features.project(features(edges), self.projection).contiguous()
 
         def rescore(change: Change, adjacency: Adjacency) -> Tensor:
-            changed = change.added(projected, self.projection)
+            changed = change.added(projected.clone(), self.projection)
             return self.rest.decide(self.rest.embed_projected(changed, adjacency, phenotypes))
 
         return rescore

@@ -14,7 +14,7 @@ from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gat import Gat
 from asdcli.classifiers.gnn import Gnn
 from asdcli.classifiers.networks.attention import GraphAttention
-from asdcli.classifiers.networks.device import chosen_device
+from asdcli.classifiers.networks.device import chosen_device, quick_products
 from asdcli.classifiers.networks.fusion import PhenotypeFusion
 from asdcli.classifiers.networks.graph_conv import GraphConv
 from asdcli.classifiers.networks.node_features import NodeFeatures
@@ -171,6 +171,15 @@ def test_auto_falls_back_to_the_processor_where_the_gpu_is_unusable(monkeypatch)
         chosen_device("cuda")
     monkeypatch.setattr(torch, "ones", lambda *shape, device: torch.zeros(shape))
     assert chosen_device("auto").type == "cuda"
+
+
+def test_quick_products_keep_single_precision_and_leave_torch_as_it_was():
+    first, second = torch.randn(8, 200, 200), torch.randn(8, 200, 32)
+    before = first @ second
+    with quick_products():
+        quick = first @ second
+    torch.testing.assert_close(quick.double(), first.double() @ second.double(), atol=2e-4, rtol=0)
+    assert torch.equal(first @ second, before)
 
 
 def test_training_equals_torchs_adam_and_step_schedule():

@@ -1,5 +1,9 @@
 """Where a network trains, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import torch
 
 from asdcli.errors import InputError
@@ -23,6 +27,28 @@ def has_bfloat16() -> bool:
     if hasattr(torch.cpu, "get_capabilities"):
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return bool(torch.cpu._is_avx512_bf16_supported())  # older torch has no public way to ask
+
+
+@contextmanager
+def quick_products() -> Iterator[None]:
+    """On AMD's processors oneDNN multiplies in float32 up to three times as fast as MKL.
+
+    Torch hands it the work only with leave to round to bfloat16. It takes that leave on Intel's
+    matrix units alone, and a trial makes sure that it doesn't here.
+    """
+    able: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    if not able.get("avx512_bf16") or able.get("amx_bf16"):
+        yield
+        return
+    backend: Any = torch.backends.mkldnn
+    before, backend.matmul.fp32_precision = backend.matmul.fp32_precision, "bf16"
+    try:
+        fine = torch.full((2, 128, 128), 1 + 2.0**-12)
+        if not torch.equal(fine @ torch.eye(128).repeat(2, 1, 1), fine):
+            backend.matmul.fp32_precision = before
+        yield
+    finally:
+        backend.matmul.fp32_precision = before
 
 
 def _gpu_fault() -> str | None:

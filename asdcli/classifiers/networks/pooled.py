@@ -16,6 +16,8 @@ Layer = GraphConv | GraphAttention
 class PooledGraphNetwork(Network):
     """h = ReLU(BatchNorm(layer(x))) twice, g = maxᵢ hᵢ, then fusion and two dense layers."""
 
+    has_large_products = True
+
     def __init__(
         self,
         layer: type[Layer],

@@ -28,5 +28,4 @@ class Rows(nn.Module):
 
     def forward(self, edges: Tensor) -> Tensor:
         padded = torch.cat([edges, edges.new_tensor(self.extras).expand(len(edges), 2)], dim=1)
-        matrices = padded.gather(1, self.places.flatten().expand(len(edges), -1))
-        return matrices.view(-1, *self.places.shape)
+        return padded.index_select(1, self.places.flatten()).view(-1, *self.places.shape)

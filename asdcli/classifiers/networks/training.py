@@ -1,6 +1,7 @@
 """The one training loop. It runs a fixed number of epochs and never sees a test subject."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor
 from asdcli.arrays import Array, State
 from asdcli.classifiers.networks.adam import FlatAdam
 from asdcli.classifiers.networks.base import SCORING_BATCH, Network
-from asdcli.classifiers.networks.device import chosen_device, has_bfloat16
+from asdcli.classifiers.networks.device import chosen_device, has_bfloat16, quick_products
 from asdcli.errors import InputError
 
 
@@ -35,7 +36,6 @@ def train(
 ) -> Iterator[State]:
     """Train with Adam, and yield the state after each epoch, or only after the last."""
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)  # weight decay makes denormals, which are very slow
     shuffler = torch.Generator().manual_seed(seed)
     place = chosen_device(device)
     reduced = bfloat16 and place.type == "cpu" and has_bfloat16()
@@ -47,7 +47,8 @@ def train(
     # Reused, so that a batch stays in the processor's cache.
     buffers = [torch.empty_like(tensor[: -(-len(targets) // batches)]) for tensor in tensors]
     losses = []
-    try:
+    is_quicker = network.has_large_products and not reduced
+    with _without_denormals(), quick_products() if is_quicker else nullcontext():
         for epoch in range(schedule.epochs):
             rate = schedule.learning_rate * 0.5 ** (epoch // schedule.halve_every)
             total = torch.zeros((), device=place)
@@ -66,6 +67,14 @@ def train(
                 raise InputError(f"training diverged in epoch {epoch + 1}: lower learning_rate")
             if every_epoch or len(losses) == schedule.epochs:
                 yield network.state() | {"loss": np.array(losses)}
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Weight decay makes them, and they are very slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
     finally:
         torch.set_flush_denormal(False)
 
