@@ -4,6 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
+from scipy.linalg import cho_factor, cho_solve
 
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import HeldOut, Inputs, KernelClassifier, Runtime
@@ -11,6 +12,8 @@ from asdcli.classifiers.kernel import lacking
 from asdcli.classifiers.kernel.matrix import Kernel, basis_of
 from asdcli.classifiers.kernel.view_weights import learnt_shares
 from asdcli.params import Positive
+
+WELL_CONDITIONED = 0.05  # from this penalty on, single precision loses no more than the kernel has
 
 
 class _Solution(NamedTuple):
@@ -136,16 +139,17 @@ class Ridge(KernelClassifier):
 
     def _inverse_times(self, kernel: Kernel, shares: Array, columns: Array) -> Array:
         """(K + alpha I)⁻¹ times the columns, and then times a column of ones."""
-        from scipy.linalg import cho_factor, cho_solve
-
         memo, key = kernel.train.memo, (self.age_functions, self.phenotype_weight, *shares)
         if key not in memo:
             memo.clear()
             memo[key] = self._against(kernel, kernel.train, shares)
-        system = memo[key].astype(np.float64).T  # in Fortran's order, so LAPACK makes no copy
+        precision = np.float32 if self.alpha >= WELL_CONDITIONED else np.float64
+        system = memo[key].astype(precision).T  # in Fortran's order, so LAPACK makes no copy
         system[np.diag_indices_from(system)] += self.alpha
         root = cho_factor(system, overwrite_a=True, check_finite=False)
-        return cho_solve(root, np.column_stack([columns, np.ones(len(system))]), check_finite=False)
+        sides = np.ones((len(system), 1 + columns.size // len(system)), precision, order="F")
+        sides[:, :-1] = columns.reshape(len(system), -1)
+        return np.asarray(cho_solve(root, sides, overwrite_b=True, check_finite=False), float)
 
     def _from_start(self, inputs: Inputs) -> Array:
         """The diagnosis, coded ±1, that the starting model expects, as far as it is trusted."""

@@ -27,9 +27,13 @@ class Dataset:
     def cases(self) -> Array:
         return is_case(self.table)
 
+    @cached_property
+    def _blind(self) -> pd.DataFrame:
+        return self.table.drop(columns="diagnosis")
+
     def blind(self, rows: Array) -> pd.DataFrame:
         """These subjects' table, without the diagnosis."""
-        return self.table.iloc[rows].drop(columns="diagnosis")
+        return self._blind.take(rows)
 
     def subjects(self, rows: Array) -> tuple[ViewSource, pd.DataFrame]:
         """What a model needs to score these subjects."""

@@ -11,6 +11,7 @@ from asdcli.classifiers.base import KernelClassifier
 from asdcli.cohort.folds import Fold, Folds, make_folds
 from asdcli.fitting.crossval import Job
 from asdcli.fitting.kernels import SubjectSpace
+from asdcli.fitting.models import by_steps
 from asdcli.fitting.steps import TrainingSet
 from asdcli.params import Split
 
@@ -85,13 +86,14 @@ def over_folds(aucs: Array, folds: list[Fold]) -> Array:
 def _aucs(job: Job, train: Array, held_out: Array, cases: Array) -> Array:
     """Points of the grid by permutations."""
     labels = np.where(cases[:, train], np.float32(1), np.float32(-1))
-    spaces: dict[str, SubjectSpace] = {}
-    found = []
-    for recipe in map(job.recipe.choose, job.recipe.choices()):
-        if (steps := repr(recipe.steps)) not in spaces:
-            spaces = {steps: SubjectSpace(TrainingSet(job.data, train, job.store), held_out)}
-        assert isinstance(recipe.classifier, KernelClassifier)
-        model = spaces[steps].training.model(recipe, job.views)
-        smoother = recipe.classifier.smoother(*spaces[steps].inputs(model))
-        found.append(auc_of_rows(labels @ smoother.T.astype(np.float32), cases[:, held_out]))
-    return np.array(found)
+    candidates = [(job.recipe.choose(choice), job.variants[0]) for choice in job.recipe.choices()]
+    found = np.empty((len(candidates), len(cases)))
+    for places in by_steps(candidates):
+        space = SubjectSpace(TrainingSet(job.data, train, job.store), held_out)
+        for place in places:
+            recipe, _ = candidates[place]
+            assert isinstance(recipe.classifier, KernelClassifier)
+            inputs = space.inputs(space.training.model(recipe, job.views))
+            smoother = recipe.classifier.smoother(*inputs).astype(np.float32)
+            found[place] = auc_of_rows(labels @ smoother.T, cases[:, held_out])
+    return found

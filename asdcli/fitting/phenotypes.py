@@ -58,18 +58,19 @@ def check_measures(cohort: Cohort, folds: Folds, scans: Path) -> None:
                 )
 
 
-def giveaway(values: pd.Series, cases: Array, kind: str, luck: float = 1) -> str | None:
+def giveaway(values: pd.Series, cases: Array, kind: str, luck: float | None = None) -> str | None:
     """How this column alone all but tells the diagnosis, if it does.
 
     A `number` may be a code, and an `amount` is not. Among hundreds of columns and a few people,
-    one separates the classes by chance, so a separation counts only if its p is below `luck`.
+    one separates the classes by chance, so a separation counts only if its p is below any `luck`.
+    Without that test, each class needs a few people.
     """
     known = values.notna().to_numpy()
     separation = partial(_separation, luck=luck)
     if (found := separation(cases, known)) > MAX_AUC_OF_PRESENCE:
         return f"merely having a value tells the classes apart with AUC {found:.2f}"
     tried = [] if kind == "amount" else [(cases, _share_of_cases(values, cases))]
-    if min(cases[known].sum(), (~cases[known]).sum()) >= (FEW if luck == 1 else 1):
+    if min(cases[known].sum(), (~cases[known]).sum()) >= (FEW if luck is None else 1):
         if kind != "amount":
             tried.append((cases[known], _share_of_cases(values[known], cases[known])))
         if kind != "category":
@@ -79,9 +80,9 @@ def giveaway(values: pd.Series, cases: Array, kind: str, luck: float = 1) -> str
     return None
 
 
-def _separation(cases: Array, values: Array, luck: float) -> float:
+def _separation(cases: Array, values: Array, luck: float | None) -> float:
     found = 0.5 + abs(auc(cases, values.astype(float)) - 0.5)
-    if luck == 1 or found <= MAX_AUC_OF_PRESENCE:
+    if luck is None or found <= MAX_AUC_OF_PRESENCE:
         return found
     from scipy.stats import spearmanr
 

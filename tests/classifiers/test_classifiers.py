@@ -68,8 +68,9 @@ def test_node_arrays_score_as_xgboost_does_also_on_a_threshold():
     np.testing.assert_allclose(scores, expected, atol=1e-5)
 
 
-def test_ridge_equals_plain_ridge_on_edges_times_age_functions():
-    scores, train, cases, test = scored("ridge", alpha=0.5, age_functions=4, phenotype_weight=0.2)
+@pytest.mark.parametrize("alpha", [1e-3, 0.05, 0.5])  # the first is solved in double precision
+def test_ridge_equals_plain_ridge_on_edges_times_age_functions(alpha):
+    scores, train, cases, test = scored("ridge", alpha=alpha, age_functions=4, phenotype_weight=0.2)
     mean = train.edges.mean(axis=0)
     size = np.square(train.edges - mean).sum(axis=1).mean()
 
@@ -77,7 +78,7 @@ def test_ridge_equals_plain_ridge_on_edges_times_age_functions():
         by_age = _age_basis(inputs.age, 4)[:, :, None] * (inputs.edges - mean)[:, None] / size**0.5
         return np.hstack([by_age.reshape(len(by_age), -1), 0.2**0.5 * inputs.phenotypes])
 
-    reference = Ridge(alpha=0.5).fit(expanded(train), np.where(cases, 1, -1))
+    reference = Ridge(alpha=alpha).fit(expanded(train), np.where(cases, 1, -1))
     np.testing.assert_allclose(scores, reference.predict(expanded(test)), atol=1e-4)
 
 

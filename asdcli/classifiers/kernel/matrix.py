@@ -29,7 +29,7 @@ class Kernel:
 
     @cached_property
     def basis(self) -> Array:
-        return basis_of(self.train.age, self.typical_basis).astype(np.float32)
+        return self._basis_of(self.train)
 
     @cached_property
     def sizes(self) -> Array:
@@ -55,7 +55,7 @@ class Kernel:
 
     def against(self, others: Inputs, shares: Array) -> Array:
         """Those subjects by the training subjects."""
-        basis = basis_of(others.age, self.typical_basis).astype(np.float32)
+        basis = self._basis_of(others)
         factors = self.factors(shares).astype(np.float32)
         kernel = np.zeros((len(basis), len(self.basis)), np.float32)
         for gram, factor in zip(others.grams, factors, strict=True):
@@ -73,11 +73,14 @@ class Kernel:
 
     def parts(self, others: Inputs, by_view: Array) -> Array:
         """Subjects by views, from `centred` weights. They add up to `against(...) @ dual`."""
-        basis = basis_of(others.age, self.typical_basis).astype(np.float32)
+        basis = self._basis_of(others)
         return self._times(others, basis, by_view) - others.present * self.constants(by_view)
 
     def constants(self, by_view: Array) -> Array:
         return np.asarray((self.to_centres * by_view).sum(axis=0))
+
+    def _basis_of(self, subjects: Inputs) -> Array:
+        return basis_of(subjects.age, self.typical_basis).astype(np.float32)
 
     def _times(self, others: Inputs, basis: Array, by_view: Array) -> Array:
         """Each view's kernel, before centring, times its column of `by_view`."""
