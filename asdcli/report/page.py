@@ -4,7 +4,6 @@ import base64
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -12,10 +11,8 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from asdcli._util import files
-from asdcli._util.forking import can_fork
-from asdcli._util.parallel import run_tasks
-from asdcli.params import Compute
 from asdcli.report import manuscript, style, words
+from asdcli.report.saving import save_figures
 
 NUMERIC = re.compile(r"[<+−–]|\d[\d.,%]*( |\n|$)|$")
 
@@ -124,7 +121,8 @@ class Page:
     sections: Sequence[Section]  # the first is the first screen
     colours: dict[str, str]  # by model
 
-    def write(self, folder: Path) -> Path:
+    def write(self, folder: Path, kept: Path | None = None) -> Path:
+        """`kept` is a folder for the figures that the next page may have in common with this."""
         blocks = [block for section in self.sections for block in section.blocks]
         figures = [block for block in blocks if isinstance(block, Figure)]
         tables = [block for block in blocks if isinstance(block, Table)]
@@ -140,11 +138,8 @@ class Page:
         for table in tables:
             marked = table.data.assign(data="simulated") if self.simulated else table.data
             files.write_spreadsheet(folder / "tables" / f"{table.name}.csv", _rounded(marked))
-        save = partial(_save, folder.resolve() / "figures", "Simulated data" * self.simulated)
-        # Only a fork can be handed a figure, and has matplotlib ready.
-        list(
-            run_tasks(save, figures, "Drawing figures", Compute(workers=None if can_fork() else 1))
-        )
+        drawings = {figure.name: figure.draw for figure in figures}
+        save_figures(drawings, folder / "figures", "Simulated data" * self.simulated, kept)
 
         def embedded(figure: Figure) -> str:
             drawing = (folder / "figures" / f"{figure.name}.svg").read_bytes()
@@ -170,10 +165,6 @@ class Page:
         texts = {f"{name}.tex": manuscript.latex(table, name) for name, table in shown.items()}
         texts |= {"tables.rtf": manuscript.rich_text(list(shown.values()))} if tables else {}
         return [Attachment(name, "", text) for name, text in texts.items()]
-
-
-def _save(folder: Path, stamp: str, figure: Figure) -> None:
-    style.save(figure.draw, folder, figure.name, stamp)
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:

@@ -26,10 +26,12 @@ def write_report(
     extra: Sequence[Section] = (),
     title: str = "",
     name_repeats: bool = False,
+    kept: Path | None = None,
 ) -> Path:
     """Write report.html, figures/ and tables/, all of them aggregates, and return the page's path.
 
     `extra` sections follow the first screen. Only `name_repeats` puts any id in the page.
+    `kept` is as `Page.write` takes it.
     """
     parts = (subgroups, confounds, importance, methods, checklist)
     sections = [overview.section(run), *extra, *transfer.sections(run)]
@@ -46,4 +48,4 @@ def write_report(
     if run.cohort.simulated:
         data += f" These results say nothing about {case}."
     colours = {model: run.palette.colour(model) for model in run.ranking}
-    return Page(title or usual, data, run.cohort.simulated, sections, colours).write(folder)
+    return Page(title or usual, data, run.cohort.simulated, sections, colours).write(folder, kept)

@@ -14,7 +14,7 @@ DECIMALS = 7
 
 def run(plan: Plan) -> None:
     finished = Run(plan.params, plan.recipes)
-    page = write_report(finished, layout.REPORTS, name_repeats=True)
+    page = write_report(finished, layout.REPORTS, name_repeats=True, kept=layout.SHARED / "figures")
     write_spreadsheet(layout.REPORTS / "importance.csv", finished.usage.edges.round(DECIMALS))
     # These name subjects, so they are no part of what a study publishes.
     write_spreadsheet(layout.REPORTS / "tables" / "folds.csv", finished.folds)
