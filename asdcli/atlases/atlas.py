@@ -1,6 +1,7 @@
 """Atlases: the regions behind a series' columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -48,14 +49,14 @@ class Atlas:
     def labels(self) -> list[str]:
         return list(self.regions["label"])
 
-    @property
+    @cached_property
     def names(self) -> Array:
         """A distinct name per region, such as 'L Angular Gyrus (2)'."""
         side = self.regions["hemisphere"].map({"left": "L ", "right": "R "}).fillna("")
         side = side.mask(self.regions["name"].str.match("[LR]H?[_ ]"), "")  # as Schaefer's say it
         return (side + self.regions["name"] + " (" + self.regions["label"] + ")").to_numpy()
 
-    @property
+    @cached_property
     def networks(self) -> Array:
         return self.regions["yeo7"].to_numpy()
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -54,14 +54,15 @@ def explain(
 
     def ranked(parts: list[Part], own: Array, count: int | None = None) -> list[Contribution]:
         order = np.argsort(-np.abs(own), kind="stable")[:count]
-        together = effects(list(accumulate((parts[place][2] for place in order), _joined)))
+        growing = accumulate((parts[place][2] for place in order), _joined)
+        together = np.cumsum(own[order]) if method == "exact" else effects(list(growing))
         return [
             Contribution(parts[at][0], parts[at][1], float(slope * own[at]), float(slope * so_far))
             for at, so_far in zip(order, together, strict=True)
         ]
 
     edges = [part for atlas in used for part in _largest(atlas, by_edge[atlas.name])]
-    pairs = [(*ends, selection) for ends, selection in _network_pairs(used).items()]
+    pairs = [(*ends, selection) for ends, selection in _network_pairs(*used).items()]
     (whole,) = effects([{name: np.arange(len(own)) for name, own in by_edge.items()}])
     leading = sorted(by_measure, key=lambda names: -abs(by_measure[names]))
     return Explanation(
@@ -157,7 +158,8 @@ class _Occlusion:
         return effects
 
 
-def _network_pairs(atlases: list[Atlas]) -> dict[tuple[str, str], Selection]:
+@lru_cache(maxsize=8)
+def _network_pairs(*atlases: Atlas) -> dict[tuple[str, str], Selection]:
     pairs: dict[tuple[str, str], Selection] = defaultdict(dict)
     for atlas in atlases:
         named = np.where(atlas.networks == UNKNOWN, "other", atlas.networks)
@@ -172,6 +174,8 @@ def _network_pairs(atlases: list[Atlas]) -> dict[tuple[str, str], Selection]:
 
 def _largest(atlas: Atlas, effects: Array) -> Iterator[Part]:
     names, (first, second) = region_names(atlas), edge_ends(atlas.size)
-    for edge in np.argsort(-np.abs(effects))[:LARGEST]:
+    sizes = -np.abs(effects)
+    leading = np.argpartition(sizes, min(LARGEST, len(sizes) - 1))[:LARGEST]
+    for edge in sorted(leading, key=lambda edge: (sizes[edge], edge)):
         if effects[edge]:
             yield names[first[edge]], names[second[edge]], {atlas.name: np.array([edge])}

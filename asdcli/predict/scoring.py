@@ -35,6 +35,13 @@ def _for_views(score: Score | None, has_all: bool) -> Score | None:
     return score.model_copy(update={"note": note}) if score and not has_all else score
 
 
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return np.nan
+
+
 @dataclass(frozen=True, eq=False)
 class Scorer:
     bundle: Bundle
@@ -175,5 +182,5 @@ class Scorer:
         words = [name for name in (*TEXT, *covariates) if name not in ("diagnosis", *numbers)]
         return pd.DataFrame(
             {name: np.array([known.get(name)], object) for name in words}
-            | {name: pd.to_numeric([known.get(name, np.nan)], errors="coerce") for name in numbers}
+            | {name: np.array([_number(known.get(name))]) for name in numbers}
         )
