@@ -6,15 +6,24 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
+import pandas as pd
 
 from asdcli._util import layout
 from asdcli.errors import reported
+from asdcli.inputs.sources.example import write_study
 from benchmarks import projects
 
 SUBJECTS = (60, 1000)
 IMAGES = ((3, 200), (2, 500))  # a voxel's edge in mm, and the number of volumes
 FIELD_MM = np.array([182, 218, 182])
 PROJECT = {"models": ["multiview"], "split.lockbox.share": 0.2, "data.simulated.sites": 2}
+LABS, LAB_RECIPES, MEASURES = (80, 800), ("multimodal", "portable", "transfer"), 300
+LAB = {
+    "data.source": "folder",
+    "data.path": "lab",
+    "data.atlases": {"4s156": None},
+    "data.measures": {"anatomy": "anatomy.csv"},
+}
 REGIONS = 200
 EXTRACT = "asdcli extract bold.nii.gz --atlas slabs=atlas.nii.gz"
 
@@ -39,12 +48,38 @@ def costs() -> Iterator[projects.Cost]:
                 "dvc repro",
             ):
                 yield run(command, f", {subjects:,} subjects", folder)
+    for people in LABS:
+        yield from lab_costs(people)
     with projects.temporary({}) as folder:
         yield run("asdcli --help", "", folder)
         yield run("asdcli init another", "", folder)
         for voxel_mm, volumes in IMAGES:
             write_images(folder, voxel_mm, volumes)
             yield run(EXTRACT, f", {volumes} volumes at {voxel_mm} mm", folder)
+
+
+def lab_costs(people: int) -> Iterator[projects.Cost]:
+    """On XCP-D's layout, in an atlas that the shipped model has to map, with a table of anatomy."""
+    size = f", {people:,} people from XCP-D"
+    for recipe in LAB_RECIPES:
+        with projects.temporary(LAB | {"models": [recipe], "predict.recipe": recipe}) as folder:
+            write_lab(folder / "lab", people)
+            yield run("dvc repro", f" with `{recipe}`{size}", folder)
+            if recipe == LAB_RECIPES[-1]:
+                for command in (
+                    "asdcli check lab",
+                    "asdcli predict lab --model shipped -o scores.csv",
+                    "asdcli predict lab/sub-sim0001 --model shipped --report page",
+                    "asdcli evaluate lab --model shipped --report validation",
+                ):
+                    yield run(command, size, folder)
+
+
+def write_lab(folder: Path, people: int) -> None:
+    write_study(folder, people, seed=0)
+    ids = pd.read_csv(folder / "participants.tsv", sep="\t")["participant_id"]
+    values = np.random.default_rng(0).normal(2.5, 0.2, (people, MEASURES)).round(3)
+    pd.DataFrame(values, ids).add_prefix("thickness_").to_csv(folder / "anatomy.csv")
 
 
 def write_images(folder: Path, voxel_mm: int, volumes: int) -> None:

@@ -61,15 +61,18 @@ def write_csv(target: Path, table: "pd.DataFrame") -> None:
 
 def write_spreadsheet(target: Path, table: "pd.DataFrame") -> None:
     """Write a CSV for people: text that a spreadsheet would run as a formula stays text."""
-    quoted = {
-        name: table[name].map(_as_text) for name in table.select_dtypes(exclude="number").columns
-    }
+    columns = table.select_dtypes(exclude="number")
+    risky = [name for name in columns if any(map(_is_formula, set(table[name].tolist())))]
+    quoted = {name: table[name].map(_as_text) for name in risky}
     write_csv(target, table.assign(**quoted).rename(columns=_as_text))
 
 
 def _as_text(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if _is_formula(cell) else cell
+
+
+def _is_formula(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
 
 
 def keep_only(folder: Path, wanted: set[Path]) -> None:

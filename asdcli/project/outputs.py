@@ -120,7 +120,8 @@ def _shield_reports() -> None:
     `dvc exp run` resets the outputs before `plan` can look at them, but spares what DVC ignores.
     No stage reads these folders, so hiding a file there can't make a result stale.
     """
-    written = {Path(json.loads(entry)[0]) for entry in _journal() if entry.endswith("]")}
+    entries = (entry for entry in _journal() if layout.REPORTS.as_posix() in entry)
+    written = {Path(json.loads(entry)[0]) for entry in entries if entry.endswith("]")}
     ours = [p.relative_to(layout.REPORTS) for p in written if p.parent.parent == layout.REPORTS]
     if ours:
         hidden = sorted({f"/{path.parent}/*\n" for path in ours})

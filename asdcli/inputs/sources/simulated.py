@@ -136,7 +136,10 @@ def _write_scans(brains: list[_Brain], folder: Path, subjects: pd.DataFrame) -> 
             series = np.rint(100 * draw_series(brain, subject, rng)).astype(int)
             header = "\t".join(f"#{label}" for label in brain.atlas.labels)
             target = folder / f"{subject['subject']}_rois_{brain.atlas.name}.1D"
-            np.savetxt(target, series, "%d", "\t", header=header, comments="")
+            # Each number is spelt once: `savetxt` would take longer than all the simulating.
+            spelt = np.array([*map(str, range(series.min(), series.max() + 1))], object)
+            lines = [header, *map("\t".join, spelt[series - series.min()].tolist())]
+            target.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def draw_series(brain: _Brain, subject: pd.Series, rng: np.random.Generator) -> Array:
