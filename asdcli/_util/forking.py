@@ -2,10 +2,13 @@
 
 import ctypes
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_info
@@ -16,7 +19,15 @@ SHARES_PER_WORKER = 16  # many brief calls go out in this many lots
 M_TRIM_THRESHOLD, M_MMAP_MAX, PR_SET_PDEATHSIG = -1, -4, 1  # from malloc.h and prctl.h
 KEPT_BYTES = 2**30
 
-_calls: list[Callable[[], Any]] = []  # filled only in a worker
+
+@dataclass
+class _Worker:
+    calls: Sequence[Callable[[], Any]] = ()
+    is_busy: bool = False
+    is_interrupted: bool = False
+
+
+_worker = _Worker()  # used only in a worker
 
 
 def can_fork() -> bool:
@@ -34,11 +45,18 @@ def in_forks(calls: Sequence[Callable[[], Result]], workers: int) -> Iterator[Re
     """Each call's result, in order."""
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (calls,))
     lot = max(1, len(calls) // (workers * SHARES_PER_WORKER))
+    others = set(multiprocessing.active_children())
     results = pool.map(_call, range(len(calls)), chunksize=lot)  # forks now, ahead of any bar
+    pids = [child.pid for child in set(multiprocessing.active_children()) - others]
 
     def collected() -> Iterator[Result]:
         try:
             yield from results
+        except BaseException:  # or the error would wait for every fold that has been handed out
+            for pid in filter(None, pids):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGINT)
+            raise
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -59,10 +77,24 @@ def end_with_parent() -> None:
 
 
 def _start(calls: Sequence[Callable[[], Any]]) -> None:
-    _calls[:] = calls
+    _worker.calls = calls
+    signal.signal(signal.SIGINT, _interrupt)
     end_with_parent()
     keep_freed_memory()
 
 
+def _interrupt(*_: object) -> None:
+    """Between calls it only takes note: half a result in the pipe would hang the pool."""
+    was_interrupted, _worker.is_interrupted = _worker.is_interrupted, True
+    if _worker.is_busy and not was_interrupted:
+        raise KeyboardInterrupt
+
+
 def _call(place: int) -> Any:
-    return _calls[place]()
+    try:
+        _worker.is_busy = True
+        if _worker.is_interrupted:
+            raise KeyboardInterrupt
+        return _worker.calls[place]()
+    finally:
+        _worker.is_busy = False

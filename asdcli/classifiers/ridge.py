@@ -13,7 +13,8 @@ from asdcli.classifiers.kernel.matrix import Kernel, basis_of
 from asdcli.classifiers.kernel.view_weights import learnt_shares
 from asdcli.params import Positive
 
-WELL_CONDITIONED = 0.05  # from this penalty on, single precision loses no more than the kernel has
+# With a penalty of this share of the kernel's diagonal, single precision loses next to nothing.
+WELL_CONDITIONED = 0.05
 
 
 class _Solution(NamedTuple):
@@ -143,7 +144,8 @@ class Ridge(KernelClassifier):
         if key not in memo:
             memo.clear()
             memo[key] = self._against(kernel, kernel.train, shares)
-        precision = np.float32 if self.alpha >= WELL_CONDITIONED else np.float64
+        is_sound = self.alpha >= WELL_CONDITIONED * memo[key].diagonal().mean()
+        precision = np.float32 if is_sound else np.float64
         system = memo[key].astype(precision).T  # in Fortran's order, so LAPACK makes no copy
         system[np.diag_indices_from(system)] += self.alpha
         root = cho_factor(system, overwrite_a=True, check_finite=False)

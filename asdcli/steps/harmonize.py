@@ -11,7 +11,7 @@ from asdcli.steps.base import Step, Training, is_category, known_mean
 
 MIN_SUBJECTS = 3  # with fewer in training a site is left as it is, like an unseen one
 MIN_CONTROLS = 5  # with fewer a site is estimated from all of its training subjects
-CONSTANT = 1e-6  # a spread below this would make ComBat divide by zero
+CONSTANT = 3e-7  # a standard deviation below this is rounding, and would make ComBat divide by zero
 FORMAT_1_LEVELS = {"sex": ("male", "female")}  # bundles of that format store none
 
 
@@ -124,7 +124,7 @@ def _fit_combat(
         stand_in[blank] = known_mean(edges[:, gaps[blank]])
         block[:, gaps] = np.where(missing, stand_in, some)
         sites.append(combat.Moments.of(block, covariates[site_of == site][:, estimable]))
-    varies = np.any([site.squares > CONSTANT**2 for site in sites], axis=0)
+    varies = np.any([site.squares / site.subjects > CONSTANT**2 for site in sites], axis=0)
     if varies.sum() < 2:
         return np.zeros_like(varies)
     columns = slice(None) if varies.all() else varies

@@ -48,6 +48,19 @@ def test_only_threads_of_openmp_and_a_gpu_in_use_prevent_forking():
     assert out.split() == ["False", "True", "False"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forks")
+def test_an_error_stops_the_other_tasks_and_lets_them_tidy_up():
+    out, err = fresh(
+        "def task(n):\n"
+        "    while n == 0 and not os.path.exists('begun'): time.sleep(0.01)\n"
+        "    if n == 0: raise InputError('named cause')\n"
+        "    try: open('begun', 'w').close(); time.sleep(600)\n"
+        "    finally: print('tidied')\n"
+        "run(task, 10)"
+    ).communicate(timeout=60)
+    assert "tidied" in out and "InputError: named cause" in err
+
+
 def test_a_worker_that_dies_ends_the_run():
     process = fresh("run(lambda n: os._exit(9), 2)")
     assert "terminated" in process.communicate(timeout=60)[1] and process.returncode == 1

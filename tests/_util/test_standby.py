@@ -1,6 +1,7 @@
 """A stage that the standby process runs behaves as one in a process of its own."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -122,6 +123,16 @@ def test_a_new_run_gets_the_code_as_it_is_then_and_ends_the_last_runs_process(ru
     run.output("start")
     assert run.output("print(done)") == "['edited']\nstatus 0\n"
     assert earlier and eventually(lambda: not earlier & running_in(run.folder))
+
+
+def test_a_stage_is_not_taken_once_the_package_has_been_edited(tmp_path):
+    shutil.copytree(projects.ROOT / "asdcli/_util", tmp_path / "asdcli/_util")
+    (tmp_path / "asdcli/__init__.py").touch()  # beside toy.py, so it is found first
+    run = Run(tmp_path)
+    assert run.output("pass") == "status 0\n"
+    (tmp_path / "asdcli/__init__.py").write_text("edited = True")
+    assert run.output("pass") == "status None\n"
+    (tmp_path / ".checkpoints/.standby").unlink()
 
 
 def test_a_stage_ends_with_its_command(run):

@@ -68,7 +68,7 @@ def test_node_arrays_score_as_xgboost_does_also_on_a_threshold():
     np.testing.assert_allclose(scores, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("alpha", [1e-3, 0.05, 0.5])  # the first is solved in double precision
+@pytest.mark.parametrize("alpha", [1e-3, 0.1, 0.5])  # the first is solved in double precision
 def test_ridge_equals_plain_ridge_on_edges_times_age_functions(alpha):
     scores, train, cases, test = scored("ridge", alpha=alpha, age_functions=4, phenotype_weight=0.2)
     mean = train.edges.mean(axis=0)

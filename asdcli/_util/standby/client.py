@@ -14,7 +14,7 @@ from asdcli._util import layout
 TOKEN = layout.CHECKPOINTS / ".standby"  # new for each run, so that none gets an earlier one's code
 STREAMS = [0, 1, 2]
 STATUS = struct.Struct("i")
-TIDYING_SECONDS = 2.0
+TIDYING_SECONDS = 5.0
 
 
 def is_possible() -> bool:
@@ -35,7 +35,8 @@ def address() -> str:
     """One that only a process like this one arrives at: a copy must behave as the stage would."""
     given = Path("/proc/self/environ").read_bytes().split(b"\0")  # libraries change `os.environ`
     environment = sorted(entry for entry in given if not entry.startswith(b"DVC_STAGE="))
-    python = sys.executable, sys.orig_argv[: -len(sys.argv)]
+    edited = max(path.stat().st_mtime_ns for path in layout.RESOURCES.parent.rglob("*.py"))
+    python = sys.executable, sys.orig_argv[: -len(sys.argv)], edited
     limits = [Path("/proc/self", name).read_bytes() for name in ("limits", "cgroup")]
     share = os.sched_getaffinity(0), os.nice(0)
     alike = TOKEN.read_bytes(), driver(), Path.cwd(), environment

@@ -87,8 +87,9 @@ class _Standby:
 
     def _is_wanted(self) -> bool:
         """One DVC process may run many experiments, each with a standby process of its own."""
-        with suppress(OSError):
-            return self.driver.is_running() and TOKEN.read_text() == self.token
+        with suppress(OSError, psutil.Error):
+            is_there = self.driver.is_running() and self.driver.status() != psutil.STATUS_ZOMBIE
+            return is_there and TOKEN.read_text() == self.token
         return False
 
     def _attend(self, connection: socket.socket) -> None:
