@@ -109,7 +109,7 @@ def test_the_timed_image_is_one_that_extract_takes(tmp_path):
 
 def test_stages_are_measured_and_bad_requests_are_refused(monkeypatch, tmp_path):
     with projects.temporary({}) as folder:
-        (cost,) = projects.run_stages(folder, ["plan"])
+        (cost,) = projects.run_stages(folder, ["plan"], with_memory=True)
         assert cost.name == "plan" and cost.seconds > 0 and cost.peak_bytes > 0
         with pytest.raises(InputError, match="split ended with status 2"):
             list(projects.run_stages(folder, ["split"]))

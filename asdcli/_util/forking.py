@@ -55,7 +55,7 @@ def in_forks(calls: Sequence[Callable[[], Result]], workers: int) -> Iterator[Re
         except BaseException:  # or the error would wait for every fold that has been handed out
             for pid in filter(None, pids):
                 with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGINT)
+                    os.kill(pid, signal.SIGUSR1)
             raise
         finally:
             pool.shutdown(cancel_futures=True)
@@ -78,7 +78,9 @@ def end_with_parent() -> None:
 
 def _start(calls: Sequence[Callable[[], Any]]) -> None:
     _worker.calls = calls
-    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGUSR1, _interrupt)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is in a script's background job
+        signal.signal(signal.SIGINT, _interrupt)
     end_with_parent()
     keep_freed_memory()
 

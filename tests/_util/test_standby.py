@@ -15,11 +15,12 @@ from tests import projects
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only there is one used")
 
 TOY = """
-import os, sys, time
+import os, signal, sys, time
 from functools import partial
 from pathlib import Path
 from asdcli._util.standby import client, server
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # the tests may be a background job
 done = []
 
 def prepare(name):

@@ -49,7 +49,8 @@ def test_each_kind_equals_its_reference(kind, reference, length):
 def test_the_logarithm_is_exact_to_single_precision_at_any_rank_and_scale(length, filtered, scale):
     values = series(length, 120) * np.float32(scale)
     exact = band_pass(values.astype(float), 1.0) if filtered else values.astype(float)
-    expected = to_edges(logm(np.corrcoef(exact.T) + np.eye(120)))
+    spectrum, vectors = np.linalg.eigh(np.corrcoef(exact.T))
+    expected = to_edges((vectors * np.log1p(spectrum)) @ vectors.T)
     found = edges(Scan(values), View("any", "log", filtered), tr=1.0)
     np.testing.assert_allclose(found, expected, atol=1e-5)
 

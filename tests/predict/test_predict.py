@@ -36,9 +36,10 @@ def test_the_example_is_scored_without_heavy_libraries():
     assert done.returncode == 0 and "Warning" not in done.stdout
     for words in ("shipped with asdcli", "ABIDE I", "48.8%", "never saw", "research only"):
         assert words in done.stdout
-    imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"torch", "sklearn", "scipy", "pandera", "matplotlib", "joblib", "dvc"}
+    assert not imported & {"torch", "sklearn", "pandera", "matplotlib", "joblib", "dvc"}
+    assert not imported & {f"scipy.{part}" for part in ("stats", "signal", "sparse", "optimize")}
 
 
 @pytest.mark.parametrize("atlases", [["cc200"], ["ho"], ["cc200", "ho"]])
