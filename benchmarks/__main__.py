@@ -20,10 +20,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(ROWS)}")
     parser.add_argument("--json", action="store_true", help="print JSON instead of Markdown")
+    parser.add_argument("--float32", action="store_true", help="train networks without bfloat16")
     given = parser.parse_args()
     for name in set(given.names) - set(ROWS):
         raise InputError(unknown("row", name, list(ROWS)))
-    with redirect_stdout(sys.stderr), at_abide_size() as workload:
+    with redirect_stdout(sys.stderr), at_abide_size(not given.float32) as workload:
         results = [measure(name, workload) for name in given.names or ROWS]
     print(json.dumps(results, indent=2) if given.json else markdown(results))
     for row in (row for row in results if row["ratio"] < row["target"]):

@@ -55,9 +55,10 @@ class Workload:
         return inputs, model.inputs(*data.subjects(test))
 
 
-def at_abide_size() -> AbstractContextManager[Workload]:
+def at_abide_size(bfloat16: bool = True) -> AbstractContextManager[Workload]:
     """ABIDE I where nilearn's folder has it, or else as many simulated subjects."""
-    return opened({"data.source": "abide1"} if projects.has_abide() else SIMULATED)
+    cohort = {"data.source": "abide1"} if projects.has_abide() else SIMULATED
+    return opened(cohort | {"train.bfloat16": bfloat16})
 
 
 @contextmanager
