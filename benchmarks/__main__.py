@@ -10,6 +10,7 @@ from typing import Any
 import joblib
 import torch
 
+from asdcli.classifiers.networks.device import has_bfloat16
 from asdcli.errors import InputError, reported
 from asdcli.params import unknown
 from benchmarks.rows import ROWS
@@ -38,7 +39,9 @@ def measure(name: str, workload: Workload) -> dict[str, Any]:
     cores, row = joblib.cpu_count(), ROWS[name]
     torch.set_num_threads(cores)  # an earlier row's importance leaves it at one
     comparison = row.compare(workload)
-    context = {"peer": row.peer, "target": row.target, "data": workload.description, "cores": cores}
+    is_reduced = workload.settings.train.bfloat16 and has_bfloat16()
+    target = row.target if is_reduced else row.float32_target or row.target
+    context = {"peer": row.peer, "target": target, "data": workload.description, "cores": cores}
     return {"name": name, "ratio": comparison.ratio, **asdict(comparison), **context}
 
 

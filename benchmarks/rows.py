@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asdcli.classifiers.networks.device import has_bfloat16
 from benchmarks import end_to_end, extract, gnn, importance, multiview, rfe, tangent
 from benchmarks.timing import Comparison
 from benchmarks.workload import Workload
@@ -13,13 +12,12 @@ class Row(NamedTuple):
     peer: str
     target: int
     compare: Callable[[Workload], Comparison]
+    float32_target: int | None = None  # where it is lower without bfloat16
 
 
 ROWS = {
-    "end_to_end": Row(
-        "a plain script, with `DenseGraphConv`", 20 if has_bfloat16() else 12, end_to_end.compare
-    ),
-    "gnn_dense": Row("torch-geometric `DenseGraphConv`", 6 if has_bfloat16() else 3, gnn.dense),
+    "end_to_end": Row("a plain script, with `DenseGraphConv`", 20, end_to_end.compare, 12),
+    "gnn_dense": Row("torch-geometric `DenseGraphConv`", 6, gnn.dense, 3),
     "multiview": Row("nilearn, neuroHarmonize and `RidgeClassifierCV`", 10, multiview.from_files),
     "permutations": Row("scikit-learn `permutation_test_score`", 100, multiview.permutations),
     "extract": Row("nilearn `NiftiLabelsMasker`", 4, extract.compare),

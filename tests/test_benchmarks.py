@@ -79,7 +79,7 @@ def test_the_command_prints_json_or_markdown_and_fails_on_a_difference(small, mo
         command.main()
         return capsys.readouterr().out
 
-    monkeypatch.setattr(command, "at_abide_size", lambda: nullcontext(small))
+    monkeypatch.setattr(command, "at_abide_size", lambda _: nullcontext(small))
     (row,) = json.loads(run(np.True_, "rfe", "--json"))
     assert (row["name"], row["ours_s"], row["peer_s"], row["ratio"]) == ("rfe", 0.5, 10, 20)
     assert "simulated" in row["data"] and row["agrees"] is True
