@@ -10,7 +10,7 @@ from typing import Any
 import joblib
 import torch
 
-from asdcli.classifiers.networks.device import has_bfloat16
+from asdcli.classifiers.networks.processor import has_bfloat16
 from asdcli.errors import InputError, reported
 from asdcli.params import unknown
 from benchmarks.rows import ROWS

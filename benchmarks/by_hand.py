@@ -28,7 +28,7 @@ from asdcli.classifiers.gnn import Gnn
 from asdcli.classifiers.networks import graph_conv, node_features, pooled, training
 from asdcli.classifiers.networks.attention import GraphAttention
 from asdcli.classifiers.networks.base import Network
-from asdcli.classifiers.networks.device import has_bfloat16
+from asdcli.classifiers.networks.processor import has_bfloat16
 from asdcli.classifiers.networks.tabnet import TabNet
 from asdcli.classifiers.tabnet import Tabnet
 from asdcli.errors import InputError, reported

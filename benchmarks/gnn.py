@@ -10,7 +10,7 @@ from asdcli._util.parallel import run_tasks
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gnn import Gnn
-from asdcli.classifiers.networks.device import has_bfloat16
+from asdcli.classifiers.networks.processor import has_bfloat16
 from benchmarks.stock_network import Graphs, StockNetwork, graphs
 from benchmarks.timing import Comparison, once
 from benchmarks.workload import Workload

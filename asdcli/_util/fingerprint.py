@@ -20,10 +20,10 @@ PLUMBING = {
     "asdcli.params",
     "asdcli.project.planning",
     "asdcli.errors",
-    "asdcli.fitting.gpu",
     "asdcli._util.cluster",
     "asdcli._util.fingerprint",
     "asdcli._util.forking",
+    "asdcli._util.gpu",
     "asdcli._util.progress",
 }
 

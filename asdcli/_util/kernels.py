@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from asdcli._util.gpu import inner_products
 from asdcli.arrays import Array
 
 BLOCK = 4096  # columns widened to float64 at a time
@@ -9,7 +10,7 @@ BLOCK = 4096  # columns widened to float64 at a time
 
 def gram(rows: Array) -> Array:
     """Inner products of rows, in their precision. NumPy computes just half of this product."""
-    return rows @ rows.T
+    return inner_products(rows, rows)
 
 
 def centre(rows: Array, has: Array, counted: Array) -> Array:

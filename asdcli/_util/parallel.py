@@ -12,6 +12,7 @@ import joblib
 import psutil
 from threadpoolctl import threadpool_limits
 
+from asdcli._util import gpu
 from asdcli._util.cluster import on_cluster
 from asdcli._util.forking import can_fork, in_forks
 from asdcli._util.progress import track
@@ -36,6 +37,7 @@ def run_tasks(
     task_bytes: float = 0,
     threads: bool = False,
     seconds: float = math.inf,
+    on_gpu: bool = False,
 ) -> Iterator[Result]:
     """Yield `function(task)` for each task, in order. Tasks name files by absolute paths.
 
@@ -43,19 +45,24 @@ def run_tasks(
     task's peak memory. `threads` suits work that is all NumPy: it stays on this machine, and where
     workers can't be forked it saves starting them.
     `seconds` is a guess at the whole work, where it may be too little to share out.
+    With `on_gpu`, tasks get the card that `compute.device` allows, as many at once as it holds.
     """
     if not tasks:
         return
     calls = [partial(function, task) for task in tasks]
+    with_gpu = [partial(gpu.lent, compute.device, call) for call in calls]
     if compute.cluster and not threads:
+        calls = with_gpu if on_gpu else calls
         with on_cluster(compute.cluster):
             # Inside a partial, arrays aren't scattered to one worker and lost if it dies.
             pool = joblib.Parallel(-1, return_as="generator", batch_size=1)
             yield from track(pool(map(joblib.delayed(_run_remotely), calls)), len(calls), label)
         return
     workers = min(len(tasks), compute.workers or _workers_for(len(tasks), task_bytes))
-    forks = workers > 1 and can_fork()
     with _one_thread():
+        if on_gpu and (seats := gpu.seats(compute.device, task_bytes)):
+            calls, workers = with_gpu, min(workers, seats)
+        forks = workers > 1 and can_fork()
         results: Iterator[Result]
         if workers == 1 or seconds < (FORK_SECONDS if forks else SPAWN_SECONDS):
             results = (call() for call in calls)

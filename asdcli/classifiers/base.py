@@ -86,7 +86,6 @@ class Inputs:
 @dataclass(frozen=True)
 class Runtime:
     seed: int = 0
-    device: str = "cpu"
     bfloat16: bool = False
 
 

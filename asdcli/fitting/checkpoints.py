@@ -32,6 +32,7 @@ class Checkpoints:
         compute: Compute,
         task_bytes: float,
         threads: bool = False,
+        on_gpu: bool = False,
     ) -> None:
         """Run the tasks whose files aren't there yet."""
         waiting = [(task, self.folder / name) for name, task in tasks.items()]
@@ -40,7 +41,10 @@ class Checkpoints:
             print(
                 f"{label}: going on from {len(tasks) - len(waiting)} of {len(tasks)} finished fits"
             )
-        list(run_tasks(_call, waiting, label, compute, task_bytes=task_bytes, threads=threads))
+        done = run_tasks(
+            _call, waiting, label, compute, task_bytes=task_bytes, threads=threads, on_gpu=on_gpu
+        )
+        list(done)
 
     def discard(self) -> None:
         """With those of earlier settings, and nothing else that lies beside them."""

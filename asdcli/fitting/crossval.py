@@ -10,7 +10,7 @@ import pandas as pd
 
 from asdcli._util.files import read_state, write_state
 from asdcli.arrays import Array, State
-from asdcli.classifiers.base import Runtime
+from asdcli.classifiers.base import KernelClassifier, Runtime
 from asdcli.cohort.folds import Fold
 from asdcli.connectivity.views import View
 from asdcli.fitting.dataset import Dataset
@@ -107,6 +107,12 @@ class Job:
             )
             for v, r in zip(self.variants, results, strict=False)
         ]
+
+    @property
+    def takes_gpu(self) -> bool:
+        classifier = self.recipe.classifier
+        has_kernels = isinstance(classifier, KernelClassifier) and bool(self.views)
+        return classifier.takes_gpu or (has_kernels and self.data.is_large)
 
     @property
     def peak_bytes(self) -> float:

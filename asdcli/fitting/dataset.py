@@ -14,6 +14,7 @@ from asdcli.model.fitted import Batch, ViewSource
 
 # Steps work on a view at a time, some in double precision. Then the views are joined.
 COPIES_OF_ONE_VIEW, COPIES_OF_ALL, KERNELS = 4, 2, 2
+MANY_SUBJECTS = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class Dataset:
 
     def batch(self, rows: Array) -> Batch:
         return Batch(self.source, self.blind(rows), rows)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the subjects' inner products are worth taking to a GPU."""
+        return len(self.table) >= MANY_SUBJECTS
 
     def peak_bytes(self, views: Iterable[View]) -> float:
         """About the most that fitting on these views holds, beyond the views that all share."""

@@ -16,6 +16,7 @@ import numpy as np
 
 from asdcli._util import fingerprint
 from asdcli._util.files import replacing
+from asdcli._util.gpu import inner_products
 from asdcli._util.kernels import centre, gram
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
@@ -60,7 +61,7 @@ class SubjectSpace:
             )
             if own is None or across is None:
                 train, others = self._centred(chain)
-                own, across = gram(train) if own is None else own, others @ train.T
+                own, across = gram(train) if own is None else own, inner_products(others, train)
                 _save(paths[0], own)
                 _save(paths[1], across)
             self._grams[chain] = own, across

@@ -55,7 +55,9 @@ def fit_missing(
     tasks = [list(batch.values()) for batch in batches.values()]
     largest = max((project.data.peak_bytes([task[0].view]) for task in tasks), default=0)
     fit = partial(_fit_and_save, project.data, project.store, folder.resolve())
-    list(run_tasks(fit, tasks, label, compute, task_bytes=largest))
+    steps = (step for task in tasks for need in task for step in need.steps)
+    on_gpu = project.data.is_large and any(step.builds_gram for step in steps)
+    list(run_tasks(fit, tasks, label, compute, task_bytes=largest, on_gpu=on_gpu))
     return {folder / key for need in wanted for key in need.keys}
 
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from asdcli.arrays import Array
 from asdcli.atlases.edges import edge_ends
-from asdcli.classifiers.networks.device import quick_products
+from asdcli.classifiers.networks.processor import quick_products
 from asdcli.importance.networks import Forward
 from asdcli.importance.trial import Group, Trial
 

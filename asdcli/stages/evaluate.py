@@ -15,7 +15,6 @@ from asdcli.analysis.learning import CURVE_COLUMNS, GAIN_COLUMNS, learning_curve
 from asdcli.classifiers.base import Runtime
 from asdcli.cohort.table import Cohort, named, read_own_csv
 from asdcli.fitting.crossval import load_results
-from asdcli.fitting.gpu import within_card
 from asdcli.fitting.learning import smaller_fits, usable_shares
 from asdcli.fitting.project import Project
 from asdcli.project.planning import Plan
@@ -64,16 +63,17 @@ def _learning(plan: Plan, name: str, sampling: Sampling) -> tuple[pd.DataFrame, 
     folds = project.folds.first_repeats(1)
     if not (shares := usable_shares(project.cohort.table, folds)):
         return none
-    runtime = Runtime(params.seed, params.compute.device, params.train.bfloat16)
+    runtime = Runtime(params.seed, params.train.bfloat16)
     job = project.job(plan.recipes[name], runtime)
     tasks = [(fold, load_results(project.result_path(name, fold))[0]) for fold in folds]
     fits = run_tasks(
         partial(smaller_fits, job, shares),
         tasks,
         f"Learning curve of {name}",
-        within_card(params.compute, job),
+        params.compute,
         task_bytes=job.peak_bytes,
         threads=job.recipe.keeps_kernels,
+        on_gpu=job.takes_gpu,
     )
     return learning_curve(pd.concat(fits, ignore_index=True), sampling)
 

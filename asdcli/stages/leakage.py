@@ -16,7 +16,6 @@ from asdcli.cohort.folds import Fold, make_folds
 from asdcli.fitting import shortcuts
 from asdcli.fitting.checkpoints import Checkpoints, Task
 from asdcli.fitting.crossval import Job
-from asdcli.fitting.gpu import within_card
 from asdcli.fitting.project import Project
 from asdcli.project.planning import Plan
 
@@ -39,7 +38,7 @@ HONEST = {"gnn_rfe_pheno": shortcuts.every_epoch}
 
 def run(plan: Plan) -> None:
     params, project = plan.params, Project.open()
-    runtime = Runtime(params.seed, params.compute.device, params.train.bfloat16)
+    runtime = Runtime(params.seed, params.train.bfloat16)
     checkpoints = Checkpoints.of("leakage", plan.key, project)
     tasks: dict[str, Task] = {}
     listed = []
@@ -62,8 +61,7 @@ def run(plan: Plan) -> None:
                 file = f"{shuffle}-{name}-{way.__name__}-{fold.name}.npz"
                 tasks[file] = partial(_measure, way, job, fold)
                 listed.append((shuffle, shortcut, name, side, file))
-    compute = within_card(params.compute, project.job(plan.recipes["gnn_rfe_pheno"]))
-    checkpoints.complete(tasks, "Auditing shortcuts", compute, job.peak_bytes)
+    checkpoints.complete(tasks, "Auditing shortcuts", params.compute, job.peak_bytes, on_gpu=True)
 
     table = pd.DataFrame(listed, columns=["shuffle", "shortcut", "model", "side", "file"])
     found = [read_state(checkpoints.folder / file)["metrics"] for file in table["file"]]

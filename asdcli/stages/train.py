@@ -22,7 +22,6 @@ from asdcli.cohort.folds import FINAL, Fold, Folds
 from asdcli.cohort.table import read_own_csv
 from asdcli.fitting.checkpoints import Checkpoints, Task
 from asdcli.fitting.crossval import FoldResult, Job, load_results, predictions, save_results
-from asdcli.fitting.gpu import within_card
 from asdcli.fitting.permutation import (
     null_auc,
     null_aucs_in,
@@ -44,7 +43,7 @@ def run(plan: Plan) -> None:
     name, recipe = plan.only_recipe
     params, project = plan.params, Project.open()
     check_phenotypes(plan.recipes, project.cohort, project.folds)
-    job = project.job(recipe, Runtime(params.seed, params.compute.device, params.train.bfloat16))
+    job = project.job(recipe, Runtime(params.seed, params.train.bfloat16))
     folds, final = project.folds.first_repeats(recipe.repeats), project.folds.final
     first = project.folds.first_repeats(1)
     permutations = permutation_count(job, params.train.permutations)
@@ -71,8 +70,8 @@ def run(plan: Plan) -> None:
         tasks |= {f"alone-{f.name}.npz": partial(_run_fold, alone(job), f) for f in folds}
     checkpoints = Checkpoints.of(name, plan.key, project)
     is_trivial = not job.views and recipe.classifier.inner == "folds"  # not worth a process
-    compute = within_card(params.compute, job)
-    checkpoints.complete(tasks, f"Training {name}", compute, job.peak_bytes, is_trivial)
+    label = f"Training {name}"
+    checkpoints.complete(tasks, label, params.compute, job.peak_bytes, is_trivial, job.takes_gpu)
 
     done, output = checkpoints.folder, layout.TRAIN / name
     by_fold = [load_results(done / f"{fold.name}.npz") for fold in folds]

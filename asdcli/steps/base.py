@@ -26,6 +26,7 @@ class Step(Method):
     cleans: ClassVar[bool] = False  # also applies to a graph's weights, and to tables of measures
     selects: ClassVar[bool] = False  # keeps the edges that go best with the diagnosis
     mixes: ClassVar[bool] = False  # has a `projection`, so it must be the last step
+    builds_gram: ClassVar[bool] = False  # the subjects' inner products, which a GPU can take over
     centres: ClassVar[bool] = False  # the average training subject comes out as zeros
     comes_first: ClassVar[bool] = False  # needs all of the atlas's edges
     is_kind: ClassVar[bool] = False  # `features.kind` asks for it, and `steps` can't

@@ -19,7 +19,7 @@ class Pca(Step):
     components: Count
     """The number of principal components to keep."""
 
-    mixes = True
+    mixes = builds_gram = True
 
     def fit(self, edges: Array, training: Training) -> State:
         values, vectors = np.linalg.eigh(centred(exact_gram(edges)))

@@ -10,7 +10,7 @@ from asdcli.steps.base import Step, Training
 
 
 class Rfe(Step, params.Select):
-    selects = True
+    selects = builds_gram = True
     apply_only = frozenset({"keep"})
     reference = "Guyon et al. (2002), Machine Learning 46:389"
 

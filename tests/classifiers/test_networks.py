@@ -14,15 +14,14 @@ from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gat import Gat
 from asdcli.classifiers.gnn import Gnn
 from asdcli.classifiers.networks.attention import GraphAttention
-from asdcli.classifiers.networks.device import chosen_device, quick_products
 from asdcli.classifiers.networks.fusion import PhenotypeFusion
 from asdcli.classifiers.networks.graph_conv import GraphConv
 from asdcli.classifiers.networks.node_features import NodeFeatures
 from asdcli.classifiers.networks.normalized_max import normalized_max
+from asdcli.classifiers.networks.processor import quick_products
 from asdcli.classifiers.networks.rows import Rows
 from asdcli.classifiers.networks.tabnet import TabNet, sparsemax
 from asdcli.classifiers.region_gnn import RegionGnn
-from asdcli.errors import InputError
 from benchmarks import stock_network
 
 
@@ -158,21 +157,6 @@ def test_a_graph_network_leaves_no_tensor_behind_on_another_device(classifier):
     assert {weight.grad.device.type for weight in network.parameters()} == {"meta"}
 
 
-def test_auto_falls_back_to_the_processor_where_the_gpu_is_unusable(monkeypatch):
-    def ones(*shape, **options):
-        if options.get("device") == "cuda":
-            raise RuntimeError("CUDA error: no kernel image is available\nmore detail")
-        return torch.zeros(*shape, **options) + 1
-
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch, "ones", ones)
-    assert chosen_device("auto").type == "cpu"
-    with pytest.raises(InputError, match=r"no kernel image is available\). Set it to cpu"):
-        chosen_device("cuda")
-    monkeypatch.setattr(torch, "ones", lambda *shape, device: torch.zeros(shape))
-    assert chosen_device("auto").type == "cuda"
-
-
 def test_quick_products_keep_single_precision_and_leave_torch_as_it_was():
     first, second = torch.randn(8, 200, 200), torch.randn(8, 200, 32)
     before = first @ second
@@ -205,7 +189,7 @@ def test_training_equals_torchs_adam_and_step_schedule():
 def test_a_seed_repeats_exactly_and_another_differs(bfloat16):
     inputs, cases = graphs(65)
     classifier = Gnn(epochs=2)
-    states = [classifier.fit(inputs, cases, Runtime(seed, "cpu", bfloat16)) for seed in (1, 1, 2)]
+    states = [classifier.fit(inputs, cases, Runtime(seed, bfloat16)) for seed in (1, 1, 2)]
     first, again, other = (classifier.score(state, inputs) for state in states)
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)

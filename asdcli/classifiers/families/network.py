@@ -53,7 +53,6 @@ class NetworkClassifier(Classifier):
             cases,
             schedule,
             seed=runtime.seed,
-            device=runtime.device,
             bfloat16=bfloat16,
             every_epoch=every_epoch,
         )

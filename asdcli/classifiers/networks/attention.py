@@ -29,8 +29,8 @@ class GraphAttention(DenseGATConv):
         largest = source.detach().float().amax(dim=1, keepdim=True)
         source, target = source - largest, target + largest
         shift = leaky_relu(target.detach(), slope)
-        gains = source.new_tensor([1.0, slope])
-        sent, received = (gains * source).exp(), (gains * target - shift).exp()
+        sent = torch.cat([source, slope * source], dim=2).exp()
+        received = (torch.cat([target, slope * target], dim=2) - shift).exp()
 
         # The shallow side is all nodes less the steep side, so one mask serves both.
         rounded = sent.to(values.dtype)

@@ -8,10 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from asdcli._util import gpu
 from asdcli.arrays import Array, State
 from asdcli.classifiers.networks.adam import FlatAdam
 from asdcli.classifiers.networks.base import SCORING_BATCH, Network
-from asdcli.classifiers.networks.device import chosen_device, has_bfloat16, quick_products
+from asdcli.classifiers.networks.processor import has_bfloat16, quick_products
+from asdcli.classifiers.networks.replay import Replayed, repeatable
 from asdcli.errors import InputError
 
 
@@ -30,15 +32,15 @@ def train(
     schedule: Schedule,
     *,
     seed: int,
-    device: str,
     bfloat16: bool,
     every_epoch: bool,
 ) -> Iterator[State]:
     """Train with Adam, and yield the state after each epoch, or only after the last."""
     torch.manual_seed(seed)
     shuffler = torch.Generator().manual_seed(seed)
-    place = chosen_device(device)
-    reduced = bfloat16 and place.type == "cpu" and has_bfloat16()
+    place = torch.device(gpu.device())
+    on_gpu = place.type == "cuda"
+    reduced = bfloat16 and not on_gpu and has_bfloat16()
     network = build().to(place)
     tensors = _expanded(network, arrays, place, torch.bfloat16 if reduced else torch.float32)
     targets = torch.tensor(cases, dtype=torch.float32, device=place)
@@ -46,22 +48,29 @@ def train(
     batches = min(-(-len(targets) // schedule.batch_size), len(targets) // 2)
     # Reused, so that a batch stays in the processor's cache.
     buffers = [torch.empty_like(tensor[: -(-len(targets) // batches)]) for tensor in tensors]
-    losses = []
+    total, losses = torch.zeros((), device=place), []
+
+    def step(rows: Tensor, rate: float) -> None:
+        batch = [
+            torch.index_select(tensor, 0, rows, out=buffer[: len(rows)])
+            for tensor, buffer in zip(tensors, buffers, strict=True)
+        ]
+        with torch.autocast("cpu", torch.bfloat16, enabled=reduced):
+            loss = network.loss(batch, targets[rows])
+        optimizer.step(loss, rate)
+        total.add_(loss.detach())
+
+    take = Replayed(step) if on_gpu and network.has_fixed_steps else step
     is_quicker = network.has_large_products and not reduced
-    with _without_denormals(), quick_products() if is_quicker else nullcontext():
+    products = repeatable() if on_gpu else quick_products() if is_quicker else nullcontext()
+    with _without_denormals(), products:
         for epoch in range(schedule.epochs):
             rate = schedule.learning_rate * 0.5 ** (epoch // schedule.halve_every)
-            total = torch.zeros((), device=place)
+            order = torch.randperm(len(targets), generator=shuffler).to(place)
+            total.zero_()
             # Batches of even size: a last one of a single subject would break batch normalization.
-            for rows in torch.randperm(len(targets), generator=shuffler).tensor_split(batches):
-                batch = [
-                    torch.index_select(tensor, 0, rows.to(place), out=buffer[: len(rows)])
-                    for tensor, buffer in zip(tensors, buffers, strict=True)
-                ]
-                with torch.autocast("cpu", torch.bfloat16, enabled=reduced):
-                    loss = network.loss(batch, targets[rows])
-                optimizer.step(loss, rate)
-                total += loss.detach()
+            for rows in order.tensor_split(batches):
+                take(rows, rate)
             losses.append(float(total) / batches)
             if not np.isfinite(losses[-1]):
                 raise InputError(f"training diverged in epoch {epoch + 1}: lower learning_rate")
