@@ -25,7 +25,8 @@ from asdcli.fitting.steps import TrainingSet, array_key
 from asdcli.model.chain import Chain
 from asdcli.model.fitted import Batch, Model
 
-MOST_BYTES = 8e9  # of the folder, which also leaves this much of the disk free
+MOST_BYTES = 24e9  # of the folder: enough for four views of 10,000 subjects
+LEFT_FREE = 8e9  # of the disk, or as much as the folder holds if that is more
 
 
 class SubjectSpace:
@@ -111,6 +112,6 @@ def _save(path: Path | None, values: Array) -> None:
     with suppress(OSError):  # it is only a saving of time
         path.parent.mkdir(parents=True, exist_ok=True)
         held = sum(entry.stat().st_size for entry in os.scandir(path.parent)) + values.nbytes
-        if held < MOST_BYTES < shutil.disk_usage(path.parent).free:
+        if held < MOST_BYTES and shutil.disk_usage(path.parent).free > max(held, LEFT_FREE):
             with replacing(path) as file:
                 np.save(file, values)
