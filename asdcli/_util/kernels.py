@@ -1,6 +1,7 @@
 """Working in the subjects' space, which is far smaller than the features'."""
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from asdcli._util.gpu import inner_products
 from asdcli.arrays import Array
@@ -22,10 +23,18 @@ def centre(rows: Array, has: Array, counted: Array) -> Array:
 
 
 def exact_gram(rows: Array) -> Array:
-    kernel = np.zeros((len(rows), len(rows)))
-    for start in range(0, rows.shape[1], BLOCK):
+    kernel = gram(rows[:, :BLOCK].astype(np.float64))
+    for start in range(BLOCK, rows.shape[1], BLOCK):
         kernel += gram(rows[:, start : start + BLOCK].astype(np.float64))
     return kernel
+
+
+def exact_sum(rows: Array, weights: Array) -> Array:
+    """`weights @ rows` in float64, with no wide copy of the rows."""
+    total = np.zeros(rows.shape[1])
+    for place in np.flatnonzero(weights):
+        total = daxpy(rows[place], total, a=weights[place])
+    return total
 
 
 def centred(kernel: Array) -> Array:

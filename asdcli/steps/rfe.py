@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from asdcli import params
-from asdcli._util.kernels import fit_svm, gram
+from asdcli._util.kernels import exact_gram, exact_sum, fit_svm
 from asdcli.arrays import Array, State
 from asdcli.steps.base import Step, Training
 
@@ -40,15 +40,13 @@ def rank_features(edges: Array, cases: Array, step: float, cost: float) -> Array
     Columns are ordered by the round that drops them, then by their squared weight in that round.
     The selection equals scikit-learn's only in float64.
     """
-    features = np.ascontiguousarray(edges.T, np.float64)
-    kernel = gram(features.T)
-    per_round = max(1, int(step * len(features)))
-    left, dropped = np.arange(len(features)), []
+    kernel, per_round = exact_gram(edges), max(1, int(step * edges.shape[1]))
+    left, dropped = np.arange(edges.shape[1]), []
     while True:
         dual, _ = fit_svm(kernel, cases, cost)
-        weakest_first = left[np.argsort(np.square(features @ dual)[left])]
+        weakest_first = left[np.argsort(np.square(exact_sum(edges, dual))[left])]
         dropped.append(weakest_first[:per_round])
         left = np.sort(weakest_first[per_round:])
         if not len(left):
             return np.concatenate(dropped)[::-1].astype(np.int32)
-        kernel -= gram(features[dropped[-1]].T)
+        kernel -= exact_gram(edges.take(np.sort(dropped[-1]), axis=1))
