@@ -4,17 +4,14 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import cho_factor, cho_solve
 
 from asdcli.arrays import Array, State
 from asdcli.classifiers.base import HeldOut, Inputs, KernelClassifier, Runtime
 from asdcli.classifiers.kernel import lacking
 from asdcli.classifiers.kernel.matrix import Kernel, basis_of
+from asdcli.classifiers.kernel.solving import penalized_solve
 from asdcli.classifiers.kernel.view_weights import learnt_shares
 from asdcli.params import Positive
-
-# With a penalty of this share of the kernel's diagonal, single precision loses next to nothing.
-WELL_CONDITIONED = 0.05
 
 
 class _Solution(NamedTuple):
@@ -144,14 +141,8 @@ class Ridge(KernelClassifier):
         if key not in memo:
             memo.clear()
             memo[key] = self._against(kernel, kernel.train, shares)
-        is_sound = self.alpha >= WELL_CONDITIONED * memo[key].diagonal().mean()
-        precision = np.float32 if is_sound else np.float64
-        system = memo[key].astype(precision).T  # in Fortran's order, so LAPACK makes no copy
-        system[np.diag_indices_from(system)] += self.alpha
-        root = cho_factor(system, overwrite_a=True, check_finite=False)
-        sides = np.ones((len(system), 1 + columns.size // len(system)), precision, order="F")
-        sides[:, :-1] = columns.reshape(len(system), -1)
-        return np.asarray(cho_solve(root, sides, overwrite_b=True, check_finite=False), float)
+        ones = np.ones(len(columns), columns.dtype)
+        return penalized_solve(memo[key], self.alpha, np.column_stack([columns, ones]))
 
     def _from_start(self, inputs: Inputs) -> Array:
         """The diagnosis, coded ±1, that the starting model expects, as far as it is trusted."""
