@@ -115,7 +115,9 @@ def _norm_then_max(nodes: Tensor, norm: torch.nn.Module) -> Tensor:
 
 
 def _library_attention(layer: GraphAttention, projected: Tensor, _: Tensor) -> Tensor:
-    with patch.object(layer.lin, "forward", lambda nodes: nodes):
+    settings = {"heads": 1, "out_channels": len(layer.bias), "dropout": 0.0, "concat": True}
+    unprojected = patch.object(layer.lin, "forward", lambda nodes: nodes)
+    with unprojected, patch.multiple(layer, create=True, **settings):
         complete = projected.new_ones(1, REGIONS, REGIONS)
         return DenseGATConv.forward(layer, projected, complete, add_loop=False)
 

@@ -47,7 +47,7 @@ def traits(scan: Scan, tr: float, with_rank: bool = True) -> dict[str, float]:
 
 def global_share(connectivity: Array) -> float:
     size = np.sqrt(np.nanmean(np.square(connectivity))) or 1
-    return float(np.clip(np.nanmean(connectivity) / size, *GLOBAL_SPAN))
+    return float(np.clip(float(np.nanmean(connectivity) / size), *GLOBAL_SPAN))
 
 
 def components(correlation: Array) -> int:

@@ -33,7 +33,7 @@ def locked_rows(cohort: Cohort, lockbox: Lockbox) -> Array:
         for name in (name for name in given if id_key(name) not in known):
             problem = unknown(kind, name, sorted(set(everyone[kind]))[:NAMES_TO_SUGGEST])
             raise InputError(f"split.lockbox: {problem}")
-        locked |= keys.isin(set(map(id_key, given))).any(axis=1).to_numpy()
+        locked = locked | keys.isin(set(map(id_key, given))).any(axis=1).to_numpy()
     return np.flatnonzero(cohort.table["group"].isin(everyone["group"][locked]))
 
 

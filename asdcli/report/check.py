@@ -278,7 +278,7 @@ def _confounds(cohort: Cohort) -> Iterator[str]:
 
 def _association(values: pd.Series, cases: Array) -> tuple[float, float]:
     """How well one variable ranks the diagnoses in this sample, and a permutation p-value."""
-    if values.dtype == object:
+    if not pd.api.types.is_numeric_dtype(values):
         levels = pd.factorize(values)[0]
         sizes = np.bincount(levels)
         scores = (np.bincount(levels, cases) / sizes)[levels]

@@ -61,12 +61,12 @@ def estimate(sites: list[Moments], columns: Array | slice) -> Estimates:
 
 
 def _shrunk(means: Array, squares: Array, counts: Array) -> tuple[Array, Array]:
-    """neuroHarmonize's empirical Bayes, on one stand-in for each site's standardized scans.
+    """neuroCombat's empirical Bayes, on one stand-in for each site's standardized scans.
 
     A scan at the site's mean has the site's posterior, if the priors are weaker in proportion and
     take in the spread about that mean. So the library's work doesn't grow with the subjects.
     """
-    from neuroHarmonize.harmonizationLearn import aprior, bprior, find_parametric_adjustments
+    from neuroCombat.neuroCombat import aprior, bprior, find_parametric_adjustments
 
     variances, sizes = squares / (counts - 1), counts[:, 0]
     priors = {

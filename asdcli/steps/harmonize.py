@@ -79,7 +79,8 @@ class Harmonize(Step, params.Harmonize):
         subjects = "training controls" if self.fit_on == "controls" else "all training subjects"
         keeping = f", keeping {' and '.join(self.covariates)} effects" if self.covariates else ""
         return (
-            f"Site effects were removed with ComBat (neuroHarmonize) fitted on {subjects}{keeping}."
+            "Site effects were removed with ComBat, as in neuroHarmonize, "
+            f"fitted on {subjects}{keeping}."
         )
 
     def _covariates(self, table: pd.DataFrame, state: State) -> Array:

@@ -169,7 +169,7 @@ def test_importing_the_networks_leaves_the_gpu_alone():
         "from asdcli._util import fingerprint; from asdcli.stages._running import _import\n"
         "names = 'gnn', 'gat', 'tabnet', 'region_gnn'\n"
         "_import(fingerprint.imports(*(f'asdcli.classifiers.{name}' for name in names)))\n"
-        "import sys; print('torch_geometric' in sys.modules)"
+        "import sys; print('pytorch_tabnet' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=projects.ROOT, capture_output=True)
     assert done.stdout == b"True\n", done.stderr

@@ -54,6 +54,17 @@ def test_a_dense_layer_equals_torch_geometrics_sparse_one(dense, sparse, spread,
     assert_same_values_and_gradients(found / spread, expected / spread, nodes)
 
 
+@pytest.mark.parametrize(
+    "layers", [(GraphConv, geometric.DenseGraphConv), (GraphAttention, geometric.DenseGATConv)]
+)
+def test_a_seed_starts_a_layer_as_torch_geometric_does(layers):
+    starts = []
+    for layer in layers:
+        torch.manual_seed(3)
+        starts.append({**layer(9, 5).state_dict(), "next": torch.rand(1)})
+    torch.testing.assert_close(*starts, atol=0, rtol=0)
+
+
 @pytest.mark.parametrize("spread", [1, 30])
 def test_fusion_follows_its_formula(spread):
     fusion, phenotypes = PhenotypeFusion(3, 4).double(), torch.rand(1, 3).double()

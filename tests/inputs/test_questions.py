@@ -117,7 +117,10 @@ def test_covariates_are_numbers_or_categories(home):
     cohort = run_stages(data__covariates=["dose", "drug", "on"])
     assert cohort.covariates == {"dose": "number", "drug": "category", "on": "category"}
     expected = [[1.5, "none", "0"], [2, "ssri", "1"], [3, "ssri", "0"], [-1, -1, "1"]]
-    assert cohort.table[["dose", "drug", "on"]].fillna(-1).to_numpy().tolist() == expected
+    assert (
+        cohort.table[["dose", "drug", "on"]].astype(object).fillna(-1).to_numpy().tolist()
+        == expected
+    )
     with pytest.raises(InputError, match="did you mean 'drug'"):
         run_stages(data__covariates=["drugs"])
 

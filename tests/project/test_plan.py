@@ -104,13 +104,15 @@ def test_an_upgrade_of_a_library_or_of_one_that_it_needs_is_a_code_change(tmp_pa
         return differing(before, read_plans(project))
 
     assert after_installing("charset_normalizer") >= {"ingest"}
-    touched = after_installing("neuroCombat")  # which only neuroHarmonize imports
+    touched = after_installing("neuroCombat")
     assert "harmonize" in touched and "ingest" not in touched
+    touched = after_installing("kiwisolver")  # which only matplotlib imports
+    assert "report" in touched and "split" not in touched
 
 
 def test_libraries_go_by_their_distributions_names():
     found = fingerprint.versions("asdcli.classifiers.gnn", "asdcli.steps.rfe")
-    assert {"torch", "torch-geometric", "numpy", "scikit-learn"} <= set(found)
+    assert {"torch", "numpy", "scikit-learn"} <= set(found)
     assert found == {name: metadata.version(name) for name in found}
     assert "torch" not in fingerprint.versions("asdcli.stages.train", "asdcli.classifiers.ridge")
 

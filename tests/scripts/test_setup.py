@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from tests.conftest import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+VERSION = (ROOT / ".python-version").read_text().strip()
 PYTHON = """
 case "$*" in
   *version_info*) [ -z "$UNSUPPORTED" ] ;;
@@ -46,7 +47,7 @@ def set_up(tmp_path):
         (commands / name).chmod(0o755)
     for name in ("cat", "cksum", "cp", "cut", "grep", "mkdir"):
         (commands / name).symlink_to(shutil.which(name))
-    for name in ("requirements.lock", "pyproject.toml"):
+    for name in (".python-version", "requirements.lock", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
 
     def run(**machine):
@@ -96,13 +97,20 @@ def test_an_environment_that_leads_elsewhere_gets_nothing_installed(set_up, tmp_
     assert (done.status, done.pip) == (2, "") and "Delete it" in done.err
 
 
+def test_an_environment_of_another_python_gets_nothing_installed(set_up, tmp_path):
+    set_up()
+    (tmp_path / ".python-version").write_text("3.99\n")
+    done = set_up(UNSUPPORTED="1")
+    assert (done.status, done.pip) == (2, "") and "Python 3.99. Delete it" in done.err
+
+
 @pytest.mark.parametrize(
     ("machine", "remedy"),
     [
         (MAC | {"MACHINE": "x86_64"}, "Intel Macs"),
         (MAC | {"MACOS": "13.6.1"}, "macOS 14"),
         (MAC, "brew install libomp"),
-        ({"UNSUPPORTED": "1"}, "Python 3.11 to 3.14"),
+        ({"UNSUPPORTED": "1"}, f"Python {VERSION},"),
         ({"ASDCLI_PYTHON": "absent"}, "none among: absent."),
     ],
 )
@@ -124,10 +132,9 @@ def test_only_a_finished_install_is_remembered(set_up):
     assert set_up().pip == ""
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
 @pytest.mark.parametrize("system", ["linux", "darwin", "win32"])
-def test_the_lock_meets_every_requirement(python, system):
-    machine = {"python_version": python, "python_full_version": python, "sys_platform": system}
+def test_the_lock_meets_every_requirement(system):
+    machine = {"python_version": VERSION, "python_full_version": VERSION, "sys_platform": system}
 
     def applying(lines):
         every = (Requirement(line) for line in lines if not line.startswith("#"))

@@ -1,16 +1,25 @@
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
-from torch_geometric.nn import DenseGATConv
 
 
-class GraphAttention(DenseGATConv):
+class GraphAttention(nn.Module):
     """hᵢ = Σⱼ softmaxⱼ(LeakyReLU(tᵢ + sⱼ)) Wxⱼ + b, with one head, on the complete graph.
 
     On either side of the ReLU's kink exp(tᵢ + sⱼ) is a factor of i times a factor of j. So each
     side is a product with a 0/1 mask, and no gradient passes through a nodes-by-nodes matrix.
-    See `benchmarks.by_hand attention`.
+    It equals torch-geometric's `DenseGATConv`. See `benchmarks.by_hand attention`.
     """
+
+    negative_slope = 0.2
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.lin = nn.Linear(inputs, outputs, bias=False)
+        self.att_src, self.att_dst = (nn.Parameter(torch.empty(1, 1, 1, outputs)) for _ in "ab")
+        self.bias = nn.Parameter(torch.zeros(outputs))
+        for weights in self.lin.weight, self.att_src[0, 0], self.att_dst[0, 0]:
+            nn.init.xavier_uniform_(weights)
 
     def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
         return self.propagate(nodes @ self.projection(), adjacency)

@@ -1,17 +1,23 @@
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch_geometric.nn import DenseGraphConv
+from torch import Tensor, nn
 
 
-class GraphConv(DenseGraphConv):
-    """hᵢ = W₁xᵢ + W₂ Σⱼ aᵢⱼxⱼ + b, on an undirected graph."""
+class GraphConv(nn.Module):
+    """hᵢ = W₁xᵢ + W₂ Σⱼ aᵢⱼxⱼ + b, on an undirected graph: torch-geometric's `DenseGraphConv`."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.lin_rel = nn.Linear(inputs, outputs)
+        self.lin_root = nn.Linear(inputs, outputs, bias=False)
+        for linear in self.lin_rel, self.lin_root:  # so that a seed gives that library's start
+            linear.reset_parameters()
 
     def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
         joined = torch.cat([nodes, SymmetricProduct.apply(adjacency, nodes)], dim=2)
         weights = torch.cat([self.lin_root.weight, self.lin_rel.weight], dim=1)
-        return torch.nn.functional.linear(joined, weights, self.lin_rel.bias)
+        return nn.functional.linear(joined, weights, self.lin_rel.bias)
 
     def projection(self) -> Tensor:
         """W₁ and W₂, side by side."""

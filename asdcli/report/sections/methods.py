@@ -233,8 +233,6 @@ def _software(run: Run) -> str:
     methods = [each for recipe in recipes for each in (*recipe.steps, recipe.classifier)]
     used = fingerprint.versions(*(type(method).__module__ for method in methods))
     used |= {name: version(name) for name in LIBRARIES}
-    if "neuroHarmonize" in used:  # which leaves ComBat itself to another library
-        used["neuroCombat"] = version("neuroCombat")
     return software(used, run.params.seed)
 
 
