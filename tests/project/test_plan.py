@@ -106,8 +106,8 @@ def test_an_upgrade_of_a_library_or_of_one_that_it_needs_is_a_code_change(tmp_pa
     assert after_installing("charset_normalizer") >= {"ingest"}
     touched = after_installing("neuroCombat")
     assert "harmonize" in touched and "ingest" not in touched
-    touched = after_installing("kiwisolver")  # which only matplotlib imports
-    assert "report" in touched and "split" not in touched
+    touched = after_installing("sympy")  # which only torch imports
+    assert "train/rfe_gnn" in touched and "train/multiview" not in touched
 
 
 def test_libraries_go_by_their_distributions_names():
