@@ -6,7 +6,7 @@ The string under each setting is its entry in docs/settings.md, which this comma
 
 import difflib
 from pathlib import Path
-from typing import IO, Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
+from typing import IO, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -383,16 +383,13 @@ class Params(Section):
         return self
 
 
-Settings = TypeVar("Settings", bound=BaseModel)
-
-
 def unknown(kind: str, given: str, known: list[str]) -> str:
     close = difflib.get_close_matches(given, known, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known) or 'none'}"
     return f"unknown {kind} {given!r}; {hint}"
 
 
-def checked(model: type[Settings], given: Any, where: str = "") -> Settings:
+def checked[Settings: BaseModel](model: type[Settings], given: Any, where: str = "") -> Settings:
     """Validate settings, and name every fault by its dotted key."""
     try:
         return model.model_validate(given)

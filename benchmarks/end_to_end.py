@@ -1,7 +1,6 @@
 """From files to importance: the pipeline's stages against a plain script on the stock libraries."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,6 @@ from benchmarks.multiview import harmonized
 from benchmarks.stock_network import StockNetwork, graphs
 from benchmarks.timing import Comparison, once, timed
 from benchmarks.workload import Workload
-
-Result = TypeVar("Result")
 
 # Just the work that the script does too.
 SAME_WORK = {
@@ -84,7 +81,9 @@ class _Script:
         self.network(edges[train], partial[train], selector.get_support(indices=True), groups)
         return score(edges[test])
 
-    def part(self, name: str, call: Callable[[], Result], times: int | None = None) -> Result:
+    def part[Result](
+        self, name: str, call: Callable[[], Result], times: int | None = None
+    ) -> Result:
         result, seconds = once(call)
         self.seconds[name] = seconds * (times or self.folds)
         return result

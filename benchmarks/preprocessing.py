@@ -64,7 +64,7 @@ class Trial:
     scans: list[Scan]
     fold: Fold
 
-    def reprocessed(self, form: Form, saved_as: str = "series") -> "Trial":
+    def reprocessed(self, form: Form, saved_as: str = "series") -> Trial:
         timed = zip(self.scans, self.cohort.table["tr"], strict=True)
         scans = [after(form, scan, Context(tr)) for scan, tr in timed]
         if (decimals := DECIMALS[saved_as]) is None:

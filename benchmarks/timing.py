@@ -4,9 +4,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
-Result = TypeVar("Result")
 SHORT_S = 2  # a call quicker than this is run again, and the median taken
 REPEATS = 3
 
@@ -27,12 +25,12 @@ class Comparison:
         return self.peer_s / self.ours_s
 
 
-def once(call: Callable[[], Result]) -> tuple[Result, float]:
+def once[Result](call: Callable[[], Result]) -> tuple[Result, float]:
     start = time.perf_counter()
     return call(), time.perf_counter() - start
 
 
-def timed(call: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](call: Callable[[], Result]) -> tuple[Result, float]:
     """The call's result and its wall time in seconds."""
     result, seconds = once(call)
     again = [once(call)[1] for _ in range(REPEATS - 1)] if seconds < SHORT_S else []

@@ -53,13 +53,13 @@ def read_state(source: Path) -> State:
         return dict(archive)
 
 
-def write_csv(target: Path, table: "pd.DataFrame") -> None:
+def write_csv(target: Path, table: pd.DataFrame) -> None:
     """Write a table that a later stage reads back, with its text exactly as it is."""
     with replacing(target) as partial:
         table.to_csv(partial, index=False, lineterminator="\n")
 
 
-def write_spreadsheet(target: Path, table: "pd.DataFrame") -> None:
+def write_spreadsheet(target: Path, table: pd.DataFrame) -> None:
     """Write a CSV for people: text that a spreadsheet would run as a formula stays text."""
     columns = table.select_dtypes(exclude="number")
     risky = [name for name in columns if any(map(_is_formula, set(table[name].tolist())))]

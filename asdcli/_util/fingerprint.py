@@ -87,7 +87,7 @@ def _outline(source: Path) -> _Outline:
     key = _file_hash(source) + _file_hash(Path(__file__))
     try:
         outline = _Outline(*read_json(kept)[key])
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         outline = _parse(source)
         with suppress(OSError):
             write_json(kept, {key: outline})

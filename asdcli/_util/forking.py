@@ -9,11 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_info
-
-Result = TypeVar("Result")
 
 SHARES_PER_WORKER = 16  # many brief calls go out in this many lots
 M_TRIM_THRESHOLD, M_MMAP_MAX, PR_SET_PDEATHSIG = -1, -4, 1  # from malloc.h and prctl.h
@@ -41,7 +39,7 @@ def can_fork() -> bool:
     )
 
 
-def in_forks(calls: Sequence[Callable[[], Result]], workers: int) -> Iterator[Result]:
+def in_forks[Result](calls: Sequence[Callable[[], Result]], workers: int) -> Iterator[Result]:
     """Each call's result, in order."""
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (calls,))
     lot = max(1, len(calls) // (workers * SHARES_PER_WORKER))

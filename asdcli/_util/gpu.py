@@ -4,15 +4,12 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
 from asdcli._util.forking import can_fork, in_forks
 from asdcli.arrays import Array
 from asdcli.errors import InputError
-
-Result = TypeVar("Result")
 
 CONTEXT_BYTES = 1.5e9  # CUDA's own, and a batch's activations, in each process
 MEMORY_SHARE = 0.8  # of what is free
@@ -36,7 +33,7 @@ def seats(setting: str, task_bytes: float) -> int:
     return max(int(MEMORY_SHARE * free / (CONTEXT_BYTES + task_bytes)), int(setting == "cuda"))
 
 
-def lent(setting: str, task: Callable[[], Result]) -> Result:
+def lent[Result](setting: str, task: Callable[[], Result]) -> Result:
     """The task's result, from the GPU if it works. A task must be safe to start again."""
     if not _is_usable(setting):
         return task()

@@ -14,7 +14,7 @@ def sigmoid(log_odds: Array) -> Array:
 
 
 def logit(share: Array | np.floating | float) -> Array:
-    return np.log(share / (1 - share))
+    return np.log(np.asarray(share / (1 - share)))
 
 
 def fit_logistic(

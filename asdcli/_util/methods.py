@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from asdcli.errors import InputError
 from asdcli.params import Section, checked, unknown
@@ -22,9 +22,6 @@ class Method(Section):
         raise NotImplementedError
 
 
-Family = TypeVar("Family", bound=Method)
-
-
 def names(family: type[Method]) -> list[str]:
     package = importlib.import_module(family.__module__.rpartition(".")[0])
     modules = pkgutil.iter_modules(package.__path__)
@@ -35,7 +32,7 @@ def _is_method(module: pkgutil.ModuleInfo) -> bool:
     return not (module.ispkg or module.name == "base" or module.name.startswith("_"))
 
 
-def find(family: type[Family], name: str, where: str) -> type[Family]:
+def find[Family: Method](family: type[Family], name: str, where: str) -> type[Family]:
     """The member of `family` that the file `name` beside it defines."""
     if name not in names(family):
         raise InputError(f"{where}: {unknown(family.__name__.lower(), name, names(family))}")
@@ -49,5 +46,5 @@ def find(family: type[Family], name: str, where: str) -> type[Family]:
     return member
 
 
-def create(family: type[Family], name: str, settings: Any, where: str) -> Family:
+def create[Family: Method](family: type[Family], name: str, settings: Any, where: str) -> Family:
     return checked(find(family, name, where), settings, where)

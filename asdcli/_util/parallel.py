@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
 
 import joblib
 import psutil
@@ -19,16 +18,13 @@ from asdcli._util.progress import track
 from asdcli._util.startup import ONE_THREAD
 from asdcli.params import Compute
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
 LOCAL = Compute()
 MEMORY_SHARE = 0.6  # of the machine's memory, for all workers together
 FORK_SECONDS, SPAWN_SECONDS = 0.2, 2.0  # less work than this is done before workers would pay
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def run_tasks(
+def run_tasks[Task, Result](
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
     label: str,
@@ -102,7 +98,7 @@ def _one_thread() -> Iterator[None]:
         os.environ.update(before)
 
 
-def _run_remotely(call: Callable[[], Result]) -> Result:
+def _run_remotely[Result](call: Callable[[], Result]) -> Result:
     # A Dask worker's threads would share torch's random state.
     with _ONE_AT_A_TIME, _one_thread():
         return call()

@@ -2,13 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
-Item = TypeVar("Item")
 PLAIN_LINES = 5
 
 
-def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     if sys.stderr.isatty():
         from rich import progress
         from rich.console import Console

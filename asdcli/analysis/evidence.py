@@ -45,7 +45,7 @@ class Evidence:
         settings: Evaluate,
         null_aucs: dict[str, Array],
         known: Sequence[Confound] = (),
-    ) -> "Evidence":
+    ) -> Evidence:
         """From the predictions of a run's own models, and those of the baselines.
 
         `known` are the baselines' confounds, where they are not the cohort's usual ones.
@@ -77,7 +77,7 @@ class Evidence:
             write_csv(folder / f"{field.name}.csv", getattr(self, field.name))
 
     @classmethod
-    def load(cls, folder: Path) -> "Evidence":
+    def load(cls, folder: Path) -> Evidence:
         return cls(*(read_own_csv(folder / f"{each.name}.csv", TEXT) for each in fields(cls)))
 
     def scores(self, metric: str) -> pd.DataFrame:

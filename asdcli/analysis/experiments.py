@@ -21,7 +21,7 @@ class Experiment:
     folds: pd.DataFrame
     sampling: Sampling
 
-    def is_same_as(self, other: "Experiment") -> bool:
+    def is_same_as(self, other: Experiment) -> bool:
         return self.settings == other.settings and self.predictions.equals(other.predictions)
 
     def rows_of(self, recipe: str) -> pd.DataFrame:

@@ -24,7 +24,7 @@ class Sampling:
     training_size: float | None = None  # None: k-fold as the table shows it, or one saved model
 
     @classmethod
-    def of(cls, cohort: pd.DataFrame, folds: pd.DataFrame, scheme: str) -> "Sampling":
+    def of(cls, cohort: pd.DataFrame, folds: pd.DataFrame, scheme: str) -> Sampling:
         """From a run's cohort table and its `folds.csv`."""
         training = folds[folds["role"] == "train"].groupby(["repeat", "fold"]).size()
         return cls(cohort.set_index("subject")["group"], scheme == "site", training.mean())

@@ -26,7 +26,7 @@ class Atlas:
     regions: pd.DataFrame  # a row per column of the series: label, name and REGION_DEFAULTS' keys
 
     @classmethod
-    def of(cls, name: str, regions: pd.DataFrame) -> "Atlas":
+    def of(cls, name: str, regions: pd.DataFrame) -> Atlas:
         """Complete a region table, which needs no more than a `label` column."""
         labels = regions["label"].astype(str)
         defaults = {"name": "region " + labels, **REGION_DEFAULTS}

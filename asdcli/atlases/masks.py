@@ -1,6 +1,6 @@
 """Regions as voxels of one 1 mm grid in MNI space, where atlases of any resolution can meet."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from asdcli.arrays import Array
 
 SHAPE, ORIGIN = (182, 218, 182), (-91, -126, -72)
 
-Masks: TypeAlias = sparse.csr_array  # regions by voxels: 1 where a region has that voxel
+type Masks = sparse.csr_array  # regions by voxels: 1 where a region has that voxel
 
 
 def labels_in(image: Any) -> Array:

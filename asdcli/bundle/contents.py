@@ -63,11 +63,11 @@ class Bundle:
     atlases: dict[str, Atlas]
     references: dict[str, Reference]  # by atlas
     models: tuple[Model, ...]
-    start: "Bundle | None" = None  # the one that its recipe started from, which scoring needs
+    start: Bundle | None = None  # the one that its recipe started from, which scoring needs
     measures: dict[str, list[str]] = field(default_factory=dict)  # each table's columns
 
     @property
-    def lineage(self) -> list["Bundle"]:
+    def lineage(self) -> list[Bundle]:
         """Itself, the bundle that it started from, the one that that did, and so on."""
         return [self, *(self.start.lineage if self.start else ())]
 

@@ -31,7 +31,7 @@ class Reference:
     @classmethod
     def of(
         cls, store: ScanStore, table: pd.DataFrame, with_traits: bool, kept: Path | None = None
-    ) -> "Reference":
+    ) -> Reference:
         """From evenly spaced rows of a table that has `scan`, `tr` and `site`.
 
         `kept` is a file for the work, which is the same for every recipe.
@@ -60,7 +60,7 @@ def _survey(scans: list[Scan], trs: pd.Series, view: View) -> State:
         "mean": mean.astype(np.float32),
         "low": np.array(round(float(np.percentile(alike, 5)), 4)),
         "short": np.array(int(np.percentile(lengths or [0], 5))),
-        "traits": pd.DataFrame(map(traits, scans, trs))[list(TRAITS)].to_numpy(),
+        "traits": pd.DataFrame(map(traits, scans, trs, strict=True))[list(TRAITS)].to_numpy(),
     }
 
 

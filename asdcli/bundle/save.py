@@ -24,7 +24,7 @@ def save(bundle: Bundle, folder: Path) -> None:
     keep_only(shelf.folder, shelf.paths)
 
 
-def _content(bundle: Bundle, shelf: "_Shelf") -> dict[str, Any]:
+def _content(bundle: Bundle, shelf: _Shelf) -> dict[str, Any]:
     return {
         "name": bundle.name,
         "licence": bundle.licence,

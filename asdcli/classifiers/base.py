@@ -75,7 +75,7 @@ class Inputs:
         """For what the points of a grid share."""
         return {}
 
-    def subset(self, rows: Array | slice, training: Array) -> "Inputs":
+    def subset(self, rows: Array | slice, training: Array) -> Inputs:
         """Some of these subjects, in the space of some of the training subjects."""
         names = ("phenotypes", "age", "start", "has", "groups")
         own: dict[str, Any] = {n: v[rows] for n in names if (v := getattr(self, n)) is not None}

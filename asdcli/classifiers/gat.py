@@ -12,7 +12,7 @@ class Gat(PooledClassifier):
     layer_name = "graph attention"
     reference = "Veličković et al. (2018), ICLR"
 
-    def layer(self) -> "type[Layer]":
+    def layer(self) -> type[Layer]:
         from asdcli.classifiers.networks.attention import GraphAttention
 
         return GraphAttention

@@ -19,7 +19,7 @@ class Gnn(PooledClassifier):
     def graph_kind(self) -> Kind:
         return self.edge_weights
 
-    def layer(self) -> "type[Layer]":
+    def layer(self) -> type[Layer]:
         from asdcli.classifiers.networks.graph_conv import GraphConv
 
         return GraphConv

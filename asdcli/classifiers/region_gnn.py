@@ -32,7 +32,7 @@ class RegionGnn(GraphClassifier):
     def graph_kind(self) -> Kind | None:
         return "pearson" if self.message_passing else None
 
-    def build(self, inputs: Inputs) -> "Network":
+    def build(self, inputs: Inputs) -> Network:
         from asdcli.classifiers.networks.region import RegionNetwork
         from asdcli.classifiers.networks.rows import Rows
 

@@ -24,7 +24,7 @@ class Tabnet(NetworkClassifier):
     structure = "tabnet"
     reference = "Arik and Pfister (2021), AAAI 35:6679"
 
-    def build(self, inputs: Inputs) -> "Network":
+    def build(self, inputs: Inputs) -> Network:
         from asdcli.classifiers.networks.tabnet import TabNet
 
         return TabNet(inputs.table.shape[1], self.width, self.steps, self.sparsity)

@@ -54,7 +54,7 @@ class Folds:
         write_csv(folder / "lockbox.csv", table.iloc[self.lockbox][["subject"]])
 
     @classmethod
-    def load(cls, folder: Path, table: pd.DataFrame) -> "Folds":
+    def load(cls, folder: Path, table: pd.DataFrame) -> Folds:
         row_of = pd.Index(table["subject"]).get_indexer
 
         def read(name: str) -> list[Fold]:

@@ -40,7 +40,7 @@ class Scan:
             return np.nan
         return sum(len(run.values) * run.trs[0] for run in self.runs(tr))
 
-    def runs(self, tr: float = np.nan) -> list["Scan"]:
+    def runs(self, tr: float = np.nan) -> list[Scan]:
         """Each run by itself, with `tr` where it has none of its own."""
         bounds = pairwise([0, *self.ends, len(self.values)])
         return [
@@ -53,7 +53,7 @@ class Scan:
             for (start, end), own in zip(bounds, self.trs, strict=True)
         ]
 
-    def filtered(self, function: Callable[[Array, float], Array], tr: float) -> "Scan":
+    def filtered(self, function: Callable[[Array, float], Array], tr: float) -> Scan:
         """After `function(series, tr)` on each run's true time axis.
 
         Censored volumes are bridged by straight lines for the filter, and then dropped again.
@@ -93,7 +93,7 @@ class ScanStore:
                 scan_ends.append(len(trs))
                 volumes.append(np.arange(rows) if scan.volumes is None else scan.volumes)
                 is_matrix.append(scan.is_matrix)
-        index = {
+        index: dict[str, Array] = {
             "run_ends": np.array(run_ends),
             "scan_ends": np.array(scan_ends),
             "trs": np.array(trs),

@@ -102,7 +102,7 @@ class Cohort:
         write_json(folder / "about.json", about)
 
     @classmethod
-    def load(cls, folder: Path) -> "Cohort":
+    def load(cls, folder: Path) -> Cohort:
         about = read_json(folder / "about.json")
         atlases = {k: Atlas.of(k, pd.DataFrame(v)) for k, v in about.pop("atlases").items()}
         if "has_series" in about:  # a run of release 0.1.0, whose lockbox may yet be opened

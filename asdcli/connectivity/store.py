@@ -29,13 +29,13 @@ class ViewStore:
     key: str  # of the cohort and of this code
 
     @classmethod
-    def of(cls, cohort: Cohort, folder: Path) -> "ViewStore":
+    def of(cls, cohort: Cohort, folder: Path) -> ViewStore:
         """The store that this cohort and this code would fill."""
         key = fingerprint.digest(cohort.fingerprint, fingerprint.code(__name__))
         return cls(folder.resolve(), key)
 
     @classmethod
-    def open(cls, folder: Path) -> "ViewStore":
+    def open(cls, folder: Path) -> ViewStore:
         return cls(folder.resolve(), read_json(folder / KEY_FILE))
 
     def seal(self) -> None:

@@ -1,5 +1,6 @@
 """Connectivity of one scan. Nothing here is fitted, so no subject's result depends on another's."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -75,7 +76,7 @@ class View:
     def needs_series(self) -> bool:
         return self.band_pass or self.kind in NEEDS_SERIES
 
-    def other_forms(self, atlases: Mapping[str, Atlas]) -> list["View"]:
+    def other_forms(self, atlases: Mapping[str, Atlas]) -> list[View]:
         """The same view of scans as other preprocessing would have left them."""
         if self.is_table:
             return []
@@ -186,7 +187,7 @@ def log_euclidean(correlation: Array) -> Array:
     """The matrix logarithm of (R + I) / 2, which exists however short the scan."""
     values, vectors = eigh(correlation, driver="evd", check_finite=False)
     root = vectors * np.sqrt(np.log1p(np.maximum(values, 0)))
-    return root @ root.T - np.log(2) * np.eye(len(root), dtype=root.dtype)
+    return root @ root.T - math.log(2) * np.eye(len(root), dtype=root.dtype)
 
 
 def _log_by_components(correlation: Array) -> Array:

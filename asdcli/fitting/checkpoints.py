@@ -19,7 +19,7 @@ class Checkpoints:
     folder: Path
 
     @classmethod
-    def of(cls, name: str, plan_key: str, project: Project) -> "Checkpoints":
+    def of(cls, name: str, plan_key: str, project: Project) -> Checkpoints:
         """Keyed by the settings, the code, the data and the folds."""
         folds = [(f.train.tolist(), f.inner.tolist()) for f in project.folds.outer]
         key = fingerprint.digest(plan_key, project.store.views_key, folds)

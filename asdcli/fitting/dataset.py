@@ -54,7 +54,7 @@ class Dataset:
         edges = max(COPIES_OF_ONE_VIEW * max(sizes, default=0), COPIES_OF_ALL * sum(sizes))
         return edges + KERNELS * 8 * len(self.table) ** 2
 
-    def with_diagnoses(self, diagnoses: Array) -> "Dataset":
+    def with_diagnoses(self, diagnoses: Array) -> Dataset:
         return replace(self, table=self.table.assign(diagnosis=diagnoses))
 
 

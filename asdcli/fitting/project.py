@@ -27,7 +27,7 @@ class Project:
     root: Path  # absolute, since a cluster's workers start elsewhere
 
     @classmethod
-    def open(cls) -> "Project":
+    def open(cls) -> Project:
         cohort = Cohort.load(layout.VALIDATE)
         views = ViewStore.open(layout.CONNECTIVITY)
         folders = (layout.HARMONIZE.resolve(), layout.SELECT.resolve())

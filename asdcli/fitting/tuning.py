@@ -60,7 +60,7 @@ def _evened(folds: list[HeldOut], cases: Array) -> tuple[State, Array]:
 
 def _mean_auc(scores: list[Array], truths: list[Array]) -> float:
     # Related subjects can leave an inner fold with one diagnosis, where AUC is undefined.
-    return float(np.nan_to_num(list(map(auc, truths, scores)), nan=0.5).mean())
+    return float(np.nan_to_num(list(map(auc, truths, scores, strict=True)), nan=0.5).mean())
 
 
 def _weighed(

@@ -23,7 +23,7 @@ class Catalogue:
     @classmethod
     def of(
         cls, views: list[View], atlases: dict[str, Atlas], measures: dict[str, list[str]]
-    ) -> "Catalogue":
+    ) -> Catalogue:
         """A table's measures come last, each as an edge with no second region, and as a group."""
         tables, networks = [], [np.empty((2, 0), int)]
         of_scans = [view for view in views if not view.is_table]

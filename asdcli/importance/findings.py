@@ -45,7 +45,7 @@ def examine(
     else:
         edges[rows] = shuffler.edge_drops()
 
-    groups = list(map(Group, catalogue.places(rows), catalogue.places(in_graph)))
+    groups = list(map(Group, catalogue.places(rows), catalogue.places(in_graph), strict=True))
 
     pattern = np.full(count, np.nan)
     columns, correlations = zip(*patterns(model, data, fold.train), strict=True)

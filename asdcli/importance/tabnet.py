@@ -27,7 +27,7 @@ class Dense(NamedTuple):
     offsets: Tensor
 
     @classmethod
-    def of(cls, layer: Any) -> "Dense":
+    def of(cls, layer: Any) -> Dense:
         """A linear layer, with the batch normalization that follows it."""
         norm = layer.bn.bn
         offsets = norm.bias - norm.running_mean * _scale(norm)
@@ -43,7 +43,7 @@ class Stage(NamedTuple):
     attend: Dense
     read: Dense
 
-    def on(self, picks: Tensor) -> "Stage":
+    def on(self, picks: Tensor) -> Stage:
         attend = Dense(self.attend.matrix[picks], self.attend.offsets[picks])
         return Stage(attend, self.read._replace(matrix=self.read.matrix.T[picks].mT.contiguous()))
 
@@ -67,7 +67,7 @@ class Masks(Forward):
             for each in (encoder.initial_splitter, *encoder.feat_transformers)
         ]
         (self.first, *reads), self.narrow = (own[0] for own in layers), [own[1:] for own in layers]
-        self.stages = list(map(Stage, map(Dense.of, encoder.att_transformers), reads))
+        self.stages = list(map(Stage, map(Dense.of, encoder.att_transformers), reads, strict=False))
         table = encoder.initial_bn(torch.tensor(trial.inputs.table))[..., None]
         self.scale, self.mapped = _scale(encoder.initial_bn), self.first(table)
         self.unshuffled = self._pass(self.mapped.clone(), table, self.stages, None)
@@ -104,7 +104,8 @@ class Masks(Forward):
             table = nn.functional.embedding(self.picks, directions[:, part])
             table.mul_(changes[..., part]).add_(self.table)
             passage = self._pass(mapped, table, self.narrowed, self.unshuffled)
-            scores[part], overtaken[part] = passage.log_odds.T, self._overtaken(passage).T
+            scores[part] = passage.log_odds.numpy().T
+            overtaken[part] = self._overtaken(passage).numpy().T
         self.fill(scores, overtaken, columns, values)
         return scores
 

@@ -23,7 +23,7 @@ class Turns(NamedTuple):
     threshold: Array
     right: Array
 
-    def pick(self, chosen: Array | slice) -> "Turns":
+    def pick(self, chosen: Array | slice) -> Turns:
         return Turns(*(field[chosen] for field in self))
 
 

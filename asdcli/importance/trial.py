@@ -32,7 +32,7 @@ class Trial:
     projection: Array | None = None  # that PCA's, edges by components
 
     @classmethod
-    def of(cls, model: Model, features: ViewSource, table: pd.DataFrame, cases: Array) -> "Trial":
+    def of(cls, model: Model, features: ViewSource, table: pd.DataFrame, cases: Array) -> Trial:
         chains = model.feature_chains
         if not chains[0].steps[-1].mixes:
             inputs = model.inputs(features, table)

@@ -52,7 +52,7 @@ class Intake:
         write_json(folder / "about.json", about | {"atlases": atlases, "measures": measures})
 
     @classmethod
-    def load(cls, folder: Path) -> "Intake":
+    def load(cls, folder: Path) -> Intake:
         read = partial(pd.read_csv, dtype=object, keep_default_na=False, na_values=[""])
         about = read_json(folder / "about.json")
         return cls(

@@ -100,7 +100,7 @@ class Columns:
     def _missing(self) -> list[int]:
         (usual,) = np.setdiff1d(np.arange(self.atlas.size), self.given)
         in_order = np.argsort(self.given)
-        return patterns.missing_from_ho(self.connectome[np.ix_(in_order, in_order)], usual)
+        return patterns.missing_from_ho(self.connectome[np.ix_(in_order, in_order)], int(usual))
 
     def _realigned(self) -> Array:
         if len(self._missing) > 1:

@@ -90,7 +90,7 @@ def _joined(parts: list[Scan], weights: Array, trs: Array) -> Scan:
     if parts[0].is_matrix:
         shares = [w * np.outer(~p.empty, ~p.empty) for p, w in zip(parts, weights, strict=True)]
         total = sum(share * part.values for share, part in zip(shares, parts, strict=True))
-        return Scan((total / np.maximum(sum(shares), 1e-9)).astype(np.float32), True)
+        return Scan(np.asarray(total / np.maximum(sum(shares), 1e-9), np.float32), True)
     volumes = [np.arange(len(p.values)) if p.volumes is None else p.volumes for p in parts]
     return Scan(
         np.concatenate([part.values for part in parts]),

@@ -101,10 +101,10 @@ class Recipe:
     def choices(self) -> list[dict[str, Any]]:
         return [dict(zip(self.grid, point, strict=True)) for point in product(*self.grid.values())]
 
-    def choose(self, choice: dict[str, Any], where: str = "grid") -> "Recipe":
+    def choose(self, choice: dict[str, Any], where: str = "grid") -> Recipe:
         """This recipe at one point of its grid."""
 
-        def changed(method: methods.Family, prefix: str) -> methods.Family:
+        def changed[Family: methods.Method](method: Family, prefix: str) -> Family:
             split = ((key.rpartition("."), value) for key, value in choice.items())
             changes = {name: value for (owner, _, name), value in split if owner == prefix}
             return checked(type(method), method.model_dump() | changes, where)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -13,10 +12,10 @@ from asdcli.inputs.subjects import Subject
 SUBJECTS_PER_TASK = 20
 SECONDS_EACH = 0.01
 
-Result = TypeVar("Result")
 
-
-def for_each(function: Callable[[Subject], Result], subjects: Sequence[Subject]) -> list[Result]:
+def for_each[Result](
+    function: Callable[[Subject], Result], subjects: Sequence[Subject]
+) -> list[Result]:
     if len(subjects) <= SUBJECTS_PER_TASK:
         with threadpool_limits(1):  # quicker at this size, and rounds as the workers do
             return list(map(function, subjects))
@@ -29,7 +28,7 @@ def for_each(function: Callable[[Subject], Result], subjects: Sequence[Subject])
     return [result for batch in done for result in batch]
 
 
-def _batch(
+def _batch[Result](
     function: Callable[[Subject], Result], folder: Path, subjects: Sequence[Subject]
 ) -> list[Result]:
     os.chdir(folder)  # a worker that is reused may have started in another

@@ -23,7 +23,7 @@ class Evaluation:
     classes: Classes
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, classes: Classes) -> "Evaluation":
+    def of(cls, rows: pd.DataFrame, classes: Classes) -> Evaluation:
         """`rows` is the long table of predictions, with each subject's person, group and runs."""
         # Only calibration puts different fits on one scale. Where it is flat, scores break the tie.
         rank = rows.groupby(["probability", "score"]).ngroup().astype(float)

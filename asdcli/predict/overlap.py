@@ -31,7 +31,7 @@ class Trainees:
     in_abide1: bool = False  # for want of their ids
 
     @classmethod
-    def of(cls, data: TrainingData, roots: Iterable[Path | None]) -> "Trainees":
+    def of(cls, data: TrainingData, roots: Iterable[Path | None]) -> Trainees:
         """From whichever of these projects still holds the training cohort."""
         by_number = defaultdict(set)
         for root in set(filter(None, roots)):

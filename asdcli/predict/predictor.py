@@ -112,7 +112,7 @@ class Predictor:
         subjects = chosen.find(paths, (f"{name}={own}" for name, own in (measures or {}).items()))
         return chosen.predict_subjects(subjects, prevalence, explain, phenotypes)
 
-    def reading(self, atlas: str | None = None, **choices: str | None) -> "Predictor":
+    def reading(self, atlas: str | None = None, **choices: str | None) -> Predictor:
         """The same model, reading only this atlas (NAME or NAME=IMAGE), task, session and so on."""
         if atlas is None and set(choices.values()) <= {None}:
             return self

@@ -59,7 +59,7 @@ class Preprocessing:
     by_site: dict[str, Array]  # scans by the traits of TOLERANCES
 
     @classmethod
-    def of(cls, bundle: Bundle, atlas: str) -> "Preprocessing":
+    def of(cls, bundle: Bundle, atlas: str) -> Preprocessing:
         stored = bundle.references[atlas].traits or {OTHER_SITES: _from_means(bundle, atlas)}
         return cls(
             {
@@ -76,7 +76,7 @@ class Preprocessing:
         """
         sites = [site] if site in self.by_site else list(self.by_site)
         everyone = np.vstack([self.by_site[name] for name in sites])
-        with_rank = scan.is_matrix or np.isnan(everyone[:, FAST]).any()
+        with_rank = scan.is_matrix or bool(np.isnan(everyone[:, FAST]).any())
         found = traits(scan, tr, with_rank)
         own = np.array([found[name] for name in TOLERANCES])
         tolerances = _tolerances(np.vstack([self._usual[name] for name in sites]))

@@ -38,7 +38,7 @@ def _for_views(score: Score | None, has_all: bool) -> Score | None:
 def _number(value: Any) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.nan
 
 
@@ -159,7 +159,7 @@ class Scorer:
         return {name: scale * effects for name, effects in by_edge.items()}
 
     @cached_property
-    def _start(self) -> "Scorer | None":
+    def _start(self) -> Scorer | None:
         return Scorer(self.bundle.start, self.images) if self.bundle.start else None
 
     @cached_property

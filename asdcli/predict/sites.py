@@ -21,7 +21,7 @@ class Sites:
     adjusted: tuple[str, ...]  # those that change a score
 
     @classmethod
-    def of(cls, bundle: Bundle) -> "Sites":
+    def of(cls, bundle: Bundle) -> Sites:
         adjusted = tuple(adjusted_sites(bundle.models[0]))
         return cls(bundle.data.site_names or adjusted, adjusted)
 
@@ -80,6 +80,8 @@ def _is_near_miss(given: str, name: str) -> bool:
     ):
         return True
     first, second = "".join(own), "".join(other)
-    one_off = len(first) == len(second) > 2 and sum(map(str.__ne__, first, second)) == 1
+    one_off = (
+        len(first) == len(second) > 2 and sum(map(str.__ne__, first, second, strict=True)) == 1
+    )
     scrambled = sorted(first) == sorted(second)
     return one_off or scrambled or SequenceMatcher(None, first, second).ratio() >= CLOSE

@@ -41,7 +41,7 @@ class Validation:
         subjects: Sequence[Subject],
         prevalence: float | None,
         options: Mapping[str, Any],
-    ) -> "Validation":
+    ) -> Validation:
         if not any("diagnosis" in subject.phenotypes for subject in subjects):
             causes = [
                 s.bad_cells.get("diagnosis") or (s.left_out and s.faults[0]) for s in subjects

@@ -47,7 +47,7 @@ class Plan:
         return name, recipe
 
     @classmethod
-    def load(cls, stage: str, recipe: str | None = None) -> "Plan":
+    def load(cls, stage: str, recipe: str | None = None) -> Plan:
         content = read_json(_path(stage, recipe))
         given = content["params"] | {"compute": read_json(COMPUTE)}
         sections = {

@@ -46,7 +46,7 @@ def _key(draw: Any, stamp: str) -> str:
     try:
         code = fingerprint.code(draw.func.__module__, style.__name__)
         return fingerprint.digest(joblib.hash(draw), stamp, code)
-    except (AttributeError, TypeError, PicklingError):
+    except AttributeError, TypeError, PicklingError:
         return uuid.uuid4().hex
 
 

@@ -21,7 +21,7 @@ class Usage:
     views: pd.DataFrame  # whole atlases and tables, in models that have a table
 
     @classmethod
-    def of(cls, edges: pd.DataFrame, groups: pd.DataFrame, atlases: dict[str, Atlas]) -> "Usage":
+    def of(cls, edges: pd.DataFrame, groups: pd.DataFrame, atlases: dict[str, Atlas]) -> Usage:
         edges, groups = _merge_views(edges), _by_importance(groups)
         for end in "ab":
             rows = edges[f"region_{end}"]

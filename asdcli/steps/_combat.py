@@ -18,7 +18,7 @@ class Moments(NamedTuple):
     covariate_products: Array
 
     @classmethod
-    def of(cls, edges: Array, covariates: Array) -> "Moments":
+    def of(cls, edges: Array, covariates: Array) -> Moments:
         edges, covariates = edges.astype(np.float64), covariates.astype(np.float64)
         mean, covariate_mean = edges.mean(axis=0), covariates.mean(axis=0)
         edges -= mean

@@ -25,7 +25,7 @@ class Standardize(Step):
 
     def apply(self, state: State, edges: Array, table: pd.DataFrame) -> Array:
         scores = ((edges - state["mean"]) * state["factor"]).clip(-LIMIT, LIMIT)
-        return scores / np.float32(np.sqrt(max(np.count_nonzero(state["factor"]), 1)))
+        return scores / np.float32(np.sqrt(np.count_nonzero(state["factor"]) or 1))
 
     def describe(self) -> str:
         return f"Measures were turned into z-scores and clipped at {LIMIT} standard deviations."

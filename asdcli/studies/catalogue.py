@@ -19,7 +19,7 @@ STUDIES = {
 }
 
 
-def find(name: str) -> "Study":
+def find(name: str) -> Study:
     if name not in STUDIES:
         from asdcli.params import unknown
 

@@ -98,7 +98,7 @@ def by_eli5(trial, layout=None):
         )
         return roc_auc_score(cases, trial.classifier.score(trial.state, inputs))
 
-    slices = list(map(slice, ends, ends[1:]))
+    slices = list(map(slice, ends[:-1], ends[1:], strict=True))
     drops = get_score_importances(auc, spread, trial.cases, SHUFFLES, slices, SEED)[1]
     assert np.count_nonzero(drops) >= 3
     return np.mean(drops, axis=0)

@@ -29,7 +29,7 @@ class NetworkClassifier(Classifier):
     structure = "network"
     takes_bfloat16: ClassVar[bool] = False
 
-    def build(self, inputs: Inputs) -> "Network":
+    def build(self, inputs: Inputs) -> Network:
         raise NotImplementedError
 
     def arrays(self, inputs: Inputs) -> tuple[Array, ...]:
@@ -57,7 +57,7 @@ class NetworkClassifier(Classifier):
             every_epoch=every_epoch,
         )
 
-    def restore(self, state: State, inputs: Inputs) -> "Network":
+    def restore(self, state: State, inputs: Inputs) -> Network:
         return self.build(inputs).restored(state)
 
     def score(self, state: State, inputs: Inputs) -> Array:

@@ -23,10 +23,10 @@ class PooledClassifier(GraphClassifier):
     takes_bfloat16 = True
     structure = "pooled_graph"
 
-    def layer(self) -> "type[Layer]":
+    def layer(self) -> type[Layer]:
         raise NotImplementedError
 
-    def build(self, inputs: Inputs) -> "PooledGraphNetwork":
+    def build(self, inputs: Inputs) -> PooledGraphNetwork:
         from asdcli.classifiers.networks.node_features import NodeFeatures
         from asdcli.classifiers.networks.pooled import PooledGraphNetwork
 

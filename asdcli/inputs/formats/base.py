@@ -20,7 +20,7 @@ class Grid:
     runs: Array | None = None  # each row's run, where the file holds several end to end
 
     @property
-    def transposed(self) -> "Grid":
+    def transposed(self) -> Grid:
         return Grid(self.values.T, self.rows, self.columns, tr=self.tr)
 
 
