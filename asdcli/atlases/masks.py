@@ -10,7 +10,7 @@ from asdcli.arrays import Array
 
 SHAPE, ORIGIN = (182, 218, 182), (-91, -126, -72)
 
-type Masks = sparse.csr_array  # regions by voxels: 1 where a region has that voxel
+Masks = sparse.csr_array  # regions by voxels: 1 where a region has that voxel
 
 
 def labels_in(image: Any) -> Array:

@@ -67,7 +67,7 @@ class Masks(Forward):
             for each in (encoder.initial_splitter, *encoder.feat_transformers)
         ]
         (self.first, *reads), self.narrow = (own[0] for own in layers), [own[1:] for own in layers]
-        self.stages = list(map(Stage, map(Dense.of, encoder.att_transformers), reads, strict=False))
+        self.stages = list(map(Stage, map(Dense.of, encoder.att_transformers), reads, strict=True))
         table = encoder.initial_bn(torch.tensor(trial.inputs.table))[..., None]
         self.scale, self.mapped = _scale(encoder.initial_bn), self.first(table)
         self.unshuffled = self._pass(self.mapped.clone(), table, self.stages, None)

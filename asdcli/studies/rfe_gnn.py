@@ -99,7 +99,8 @@ def _study(cohort: str, keep: int, published: Published) -> Study:
 
 def _sections(cohort: str, keep: int, published: Published, runs: dict[str, Run]) -> list[Section]:
     folds, holdout = runs["folds"], runs["holdout"]
-    theirs = pd.DataFrame.from_dict(published, orient="index", columns=METRICS)
+    given = {name: dict(zip(METRICS, own, strict=False)) for name, own in published.items()}
+    theirs = pd.DataFrame.from_dict(given, orient="index").reindex(columns=METRICS)
     theirs = theirs.add_prefix("published_")
     cells = [kind + cell for kind, cell in product(CLASSIFIERS, CELLS)]
     ablation = scores(folds, cells, METRICS).join(theirs, on="model")

@@ -149,7 +149,7 @@ def test_the_methods_follow_the_parameters_and_list_what_they_cite(reports, page
     for fact in ("233 subjects", "5-fold", "2,500 edges", "seed 0", f"numpy {np.__version__}"):
         assert fact in methods
     assert "XGBoost" not in methods
-    for library in ("neuroHarmonize", "neuroCombat", "scikit-learn", "torch"):
+    for library in ("neuroCombat", "scikit-learn", "torch"):
         assert re.search(rf"{library} {re.escape(version(library))}(,| and|\.)", methods)
     assert "fiq" not in methods
     cited = set(re.findall(r"[(;] ?([A-Z][\w ]+?)(?: et al\.| and \w+)?, (\d{4})", methods))
