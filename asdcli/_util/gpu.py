@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from asdcli._util.forking import can_fork, in_forks
+from asdcli._util.forking import in_forks
 from asdcli.arrays import Array
 from asdcli.errors import InputError
 
@@ -22,14 +22,14 @@ def device() -> str:
     return _device.get()
 
 
-def seats(setting: str, task_bytes: float) -> int:
+def seats(setting: str, task_bytes: float, forks: bool = False) -> int:
     """How many workers the card holds under `compute.device`. With none, take the processor."""
     if setting == "cpu":
         return 0
     import torch  # noqa: F401  # here, so that the workers inherit it
 
     ask = partial(_free_bytes, setting)
-    (free,) = in_forks([ask], 1) if can_fork() else [ask()]  # CUDA here would prevent forking
+    (free,) = in_forks([ask], 1) if forks else [ask()]  # CUDA here would prevent forking
     return max(int(MEMORY_SHARE * free / (CONTEXT_BYTES + task_bytes)), int(setting == "cuda"))
 
 

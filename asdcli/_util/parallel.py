@@ -55,10 +55,10 @@ def run_tasks[Task, Result](
             yield from track(pool(map(joblib.delayed(_run_remotely), calls)), len(calls), label)
         return
     workers = min(len(tasks), compute.workers or _workers_for(len(tasks), task_bytes))
+    forks = workers > 1 and can_fork()  # asked first, since one thread hides those that exist
     with _one_thread():
-        if on_gpu and (seats := gpu.seats(compute.device, task_bytes)):
+        if on_gpu and (seats := gpu.seats(compute.device, task_bytes, forks)):
             calls, workers = with_gpu, min(workers, seats)
-        forks = workers > 1 and can_fork()
         results: Iterator[Result]
         if workers == 1 or seconds < (FORK_SECONDS if forks else SPAWN_SECONDS):
             results = (call() for call in calls)

@@ -38,6 +38,17 @@ def test_workers_give_results_in_order_and_pass_on_an_error():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forks")
+def test_a_process_whose_threads_have_worked_is_not_copied():
+    """Its copies would wait for those threads for ever."""
+    code = (
+        "import torch; from asdcli._util import gpu, parallel\n"
+        "torch.set_num_threads(2); torch.ones(300, 300) @ torch.ones(300, 300)\n"
+        "gpu.in_forks = parallel.in_forks = None\n"
+        "print(*run_tasks(abs, [-1, -2], '', Compute(workers=2), threads=True, on_gpu=True))"
+    )
+    assert fresh(code).communicate()[0] == "1 2\n"
+
+
 def test_only_threads_of_openmp_and_a_gpu_in_use_prevent_forking():
     out, _ = fresh(
         "import torch; from asdcli._util.forking import can_fork\n"
