@@ -321,7 +321,8 @@ class Compute(Section):
     cluster: str | None = None
     """The address of a Dask scheduler to send the fits to, such as `tcp://node1:8786`."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """Where neural networks train. `auto` takes a GPU if there is one."""
+    """Where neural networks train, and a large cohort's inner products are computed. `auto` takes a
+    GPU if there is one that works."""
 
 
 class Params(Section):

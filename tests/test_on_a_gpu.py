@@ -11,7 +11,6 @@ from asdcli.atlases.edges import edge_of_pair
 from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gat import Gat
 from asdcli.classifiers.gnn import Gnn
-from asdcli.classifiers.networks.base import Network
 from asdcli.classifiers.region_gnn import RegionGnn
 from asdcli.classifiers.tabnet import Tabnet
 from asdcli.steps.rfe import rank_features
@@ -19,7 +18,7 @@ from asdcli.steps.rfe import rank_features
 # Counting, unlike `is_available`, leaves the other tests free to fork.
 pytestmark = pytest.mark.skipif(not torch.cuda.device_count(), reason="needs a GPU")
 
-SCHEDULE = {"epochs": 6, "halve_every": 2, "batch_size": 16}  # three rates, two sizes of batch
+SCHEDULE = {"epochs": 6, "halve_every": 2, "batch_size": 16}
 NETWORKS = [Gnn(**SCHEDULE), Gat(**SCHEDULE), RegionGnn(**SCHEDULE, dropout=0), Tabnet(**SCHEDULE)]
 on_card = partial(gpu.lent, "cuda")
 
@@ -39,13 +38,6 @@ def test_a_network_scores_as_on_the_processor_and_repeats_exactly(classifier):
     assert torch.cuda.max_memory_allocated() > torch.cuda.memory_allocated()
     np.testing.assert_array_equal(first, again)
     np.testing.assert_allclose(first, scores(classifier), atol=0.02 * first.std() + 1e-3)
-
-
-@pytest.mark.parametrize("classifier", NETWORKS[:3], ids=lambda classifier: classifier.name)
-def test_replaying_a_step_changes_nothing(classifier, monkeypatch):
-    replayed = on_card(partial(scores, classifier))
-    monkeypatch.setattr(Network, "has_fixed_steps", False)
-    np.testing.assert_array_equal(replayed, on_card(partial(scores, classifier)))
 
 
 @pytest.mark.parametrize(("dtype", "error"), [(np.float32, 1e-3), (np.float64, 1e-11)])

@@ -17,7 +17,6 @@ class Network(nn.Module):
     """`forward` takes the tensors from `expand` and returns each subject's log odds of autism."""
 
     has_large_products = False  # and so gains from `processor.quick_products`
-    has_fixed_steps = True  # no value decides what is computed next, so a GPU can replay a step
 
     def expand(self, *rows: Tensor) -> tuple[Tensor, ...]:
         """The work on a subject's data that no weight enters, so that training does it once."""

@@ -8,9 +8,7 @@ import torch
 
 
 def has_bfloat16() -> bool:
-    if hasattr(torch.cpu, "get_capabilities"):
-        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return bool(torch.cpu._is_avx512_bf16_supported())  # older torch has no public way to ask
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextmanager
@@ -20,8 +18,7 @@ def quick_products() -> Iterator[None]:
     Torch hands it the work only with leave to round to bfloat16. It takes that leave on Intel's
     matrix units alone, and a trial makes sure that it doesn't here.
     """
-    able: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    if not able.get("avx512_bf16") or able.get("amx_bf16"):
+    if not has_bfloat16() or torch.cpu.get_capabilities().get("amx_bf16"):
         yield
         return
     backend: Any = torch.backends.mkldnn

@@ -10,8 +10,6 @@ LIKELY_SUPPORT = 32
 
 
 class TabNet(Network):
-    has_fixed_steps = False
-
     def __init__(self, features: int, width: int, steps: int, sparsity: float) -> None:
         super().__init__()
         self.sparsity = sparsity

@@ -1,5 +1,6 @@
 """The one training loop. It runs a fixed number of epochs and never sees a test subject."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from asdcli.arrays import Array, State
 from asdcli.classifiers.networks.adam import FlatAdam
 from asdcli.classifiers.networks.base import SCORING_BATCH, Network
 from asdcli.classifiers.networks.processor import has_bfloat16, quick_products
-from asdcli.classifiers.networks.replay import Replayed, repeatable
 from asdcli.errors import InputError
 
 
@@ -48,34 +48,41 @@ def train(
     batches = min(-(-len(targets) // schedule.batch_size), len(targets) // 2)
     # Reused, so that a batch stays in the processor's cache.
     buffers = [torch.empty_like(tensor[: -(-len(targets) // batches)]) for tensor in tensors]
-    total, losses = torch.zeros((), device=place), []
-
-    def step(rows: Tensor, rate: float) -> None:
-        batch = [
-            torch.index_select(tensor, 0, rows, out=buffer[: len(rows)])
-            for tensor, buffer in zip(tensors, buffers, strict=True)
-        ]
-        with torch.autocast("cpu", torch.bfloat16, enabled=reduced):
-            loss = network.loss(batch, targets[rows])
-        optimizer.step(loss, rate)
-        total.add_(loss.detach())
-
-    take = Replayed(step) if on_gpu and network.has_fixed_steps else step
+    losses = []
     is_quicker = network.has_large_products and not reduced
-    products = repeatable() if on_gpu else quick_products() if is_quicker else nullcontext()
+    products = _repeatable() if on_gpu else quick_products() if is_quicker else nullcontext()
     with _without_denormals(), products:
         for epoch in range(schedule.epochs):
             rate = schedule.learning_rate * 0.5 ** (epoch // schedule.halve_every)
             order = torch.randperm(len(targets), generator=shuffler).to(place)
-            total.zero_()
+            total = torch.zeros((), device=place)
             # Batches of even size: a last one of a single subject would break batch normalization.
             for rows in order.tensor_split(batches):
-                take(rows, rate)
+                batch = [
+                    torch.index_select(tensor, 0, rows, out=buffer[: len(rows)])
+                    for tensor, buffer in zip(tensors, buffers, strict=True)
+                ]
+                with torch.autocast("cpu", torch.bfloat16, enabled=reduced):
+                    loss = network.loss(batch, targets[rows])
+                optimizer.step(loss, rate)
+                total += loss.detach()
             losses.append(float(total) / batches)
             if not np.isfinite(losses[-1]):
                 raise InputError(f"training diverged in epoch {epoch + 1}: lower learning_rate")
             if every_epoch or len(losses) == schedule.epochs:
                 yield network.state() | {"loss": np.array(losses)}
+
+
+@contextmanager
+def _repeatable() -> Iterator[None]:
+    """A GPU otherwise adds up gradients in any order, and no two runs give the same network."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with it
+    before = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("warn")
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before)
 
 
 @contextmanager
