@@ -1,12 +1,12 @@
 """Working in the subjects' space, which is far smaller than the features'."""
 
 import numpy as np
-from scipy.linalg.blas import daxpy
 
 from asdcli._util.gpu import inner_products
 from asdcli.arrays import Array
 
 BLOCK = 4096  # columns widened to float64 at a time
+FEW_ROWS = 8  # likewise, few enough to stay in the processor's cache
 
 
 def gram(rows: Array) -> Array:
@@ -31,9 +31,9 @@ def exact_gram(rows: Array) -> Array:
 
 def exact_sum(rows: Array, weights: Array) -> Array:
     """`weights @ rows` in float64, with no wide copy of the rows."""
-    total = np.zeros(rows.shape[1])
-    for place in np.flatnonzero(weights):
-        total = daxpy(rows[place], total, a=weights[place])
+    total, used = np.zeros(rows.shape[1]), np.flatnonzero(weights)
+    for some in np.split(used, range(FEW_ROWS, len(used), FEW_ROWS)):
+        total += weights[some] @ rows[some].astype(np.float64)
     return total
 
 
