@@ -93,7 +93,7 @@ def with_named_sides(table):
 def from_parts(table, parts, chosen):
     """Regions that are unions of others: `chosen` is regions by the rows of `parts`."""
     assert chosen.any(axis=1).all(), table[~chosen.any(axis=1)]
-    masks = (Masks(chosen.astype(np.int32)) @ parts.masks).sign()
+    masks = (sparse.csr_array(chosen.astype(np.int32)) @ parts.masks).sign()
     voxels = np.split(masks.indices, masks.indptr[1:-1])
     points = [np.column_stack(np.unravel_index(each, SHAPE)) + ORIGIN for each in voxels]
     table = table.reset_index(drop=True).combine_first(geometry(points))
@@ -102,7 +102,7 @@ def from_parts(table, parts, chosen):
 
 def joined(*sources):
     table = pd.concat([each.table for each in sources], ignore_index=True)
-    return Source(table, Masks(sparse.vstack([each.masks for each in sources])))
+    return Source(table, sparse.csr_array(sparse.vstack([each.masks for each in sources])))
 
 
 def numbered(names):

@@ -10,7 +10,7 @@ from asdcli.arrays import Array
 
 SHAPE, ORIGIN = (182, 218, 182), (-91, -126, -72)
 
-Masks = sparse.csr_array  # regions by voxels: 1 where a region has that voxel
+type Masks = sparse.csr_array  # regions by voxels: 1 where a region has that voxel
 
 
 def labels_in(image: Any) -> Array:
@@ -28,7 +28,9 @@ def masks_of(image: Any, labels: Array | list[int]) -> Masks:
     flat = affine_transform(values, to_image, 0, SHAPE, order=0, mode="grid-constant").ravel()
     voxels = np.flatnonzero(np.isin(flat, labels))
     rows = pd.Index(labels).get_indexer(flat[voxels])
-    return Masks((np.ones(len(rows), np.int32), (rows, voxels)), (len(labels), flat.size))
+    return sparse.csr_array(
+        (np.ones(len(rows), np.int32), (rows, voxels)), (len(labels), flat.size)
+    )
 
 
 def shared_volume(first: Masks, second: Masks) -> Array:
