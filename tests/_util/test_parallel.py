@@ -49,6 +49,7 @@ def test_a_process_whose_threads_have_worked_is_not_copied():
     assert fresh(code).communicate()[0] == "1 2\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forks")
 def test_only_threads_of_openmp_and_a_gpu_in_use_prevent_forking():
     out, _ = fresh(
         "import torch; from asdcli._util.forking import can_fork\n"
