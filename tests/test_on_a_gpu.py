@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from asdcli._util import gpu
+from asdcli._util.kernels import inner_products
 from asdcli.atlases.edges import edge_of_pair
 from asdcli.classifiers.base import Inputs, Runtime
 from asdcli.classifiers.gat import Gat
@@ -44,7 +45,7 @@ def test_a_network_scores_as_on_the_processor_and_repeats_exactly(classifier):
 def test_inner_products_keep_their_precision(dtype, error):
     rows = np.random.default_rng(0).standard_normal((90, 500)).astype(dtype)
     for left, right in [(rows, rows), (rows[:7], rows), (rows[:0], rows), (rows.T, rows.T)]:
-        found = on_card(partial(gpu.inner_products, left, right))
+        found = on_card(partial(inner_products, left, right))
         assert found.dtype == dtype
         np.testing.assert_allclose(found, left.astype(float) @ right.T, atol=error, rtol=0)
 

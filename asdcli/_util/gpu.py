@@ -1,9 +1,11 @@
 """The GPU: whether it works, how many workers it holds, and lending it to one task."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -54,15 +56,17 @@ def lent[Result](setting: str, task: Callable[[], Result]) -> Result:
     return task()
 
 
-def inner_products(rows: Array, others: Array) -> Array:
-    """`rows @ others.T`, in their precision, on this task's device."""
+def placed(values: Array) -> Any:
+    """On this task's device, where NumPy's operators still apply."""
     if device() == "cpu":
-        return rows @ others.T
+        return values
     import torch
 
-    left = torch.tensor(rows, device=device())
-    right = left if others is rows else torch.tensor(others, device=device())
-    return np.asarray((left @ right.T).cpu())
+    return torch.tensor(values, device=device())
+
+
+def fetched(values: Any) -> Array:
+    return np.asarray(values if device() == "cpu" else values.cpu())
 
 
 def _free_bytes(setting: str) -> int:
@@ -83,6 +87,8 @@ def _fault() -> str | None:
 
     if not torch.cuda.is_available():
         return "torch finds no GPU"
+    # cuBLAS repeats its sums only with this, and reads it at its first product.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     try:  # torch also counts a card that is full, taken, or too old for this build
         probe = torch.ones(2, 2, device="cuda")
         (probe @ probe).sum().item()

@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from asdcli._util.gpu import inner_products
+from asdcli._util import gpu
 from asdcli.arrays import Array
 
 BLOCK = 4096  # columns widened to float64 at a time
 FEW_ROWS = 8  # likewise, few enough to stay in the processor's cache
+
+
+def inner_products(rows: Array, others: Array) -> Array:
+    """In their precision, on this task's device."""
+    left = gpu.placed(rows)
+    right = left if others is rows else gpu.placed(others)
+    return gpu.fetched(left @ right.T)
 
 
 def gram(rows: Array) -> Array:

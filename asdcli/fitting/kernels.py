@@ -16,8 +16,7 @@ import numpy as np
 
 from asdcli._util import fingerprint
 from asdcli._util.files import replacing
-from asdcli._util.gpu import inner_products
-from asdcli._util.kernels import centre, gram
+from asdcli._util.kernels import centre, gram, inner_products
 from asdcli.arrays import Array
 from asdcli.classifiers.base import Inputs
 from asdcli.cohort.folds import NOBODY

@@ -9,6 +9,7 @@ from importlib import metadata
 import pytest
 
 from asdcli._util import fingerprint
+from asdcli._util.kernels import inner_products
 from asdcli.errors import InputError
 from asdcli.stages import plan
 from tests import projects
@@ -108,6 +109,11 @@ def test_an_upgrade_of_a_library_or_of_one_that_it_needs_is_a_code_change(tmp_pa
     assert "harmonize" in touched and "ingest" not in touched
     touched = after_installing("sympy")  # which only torch imports
     assert "train/rfe_gnn" in touched and "train/multiview" not in touched
+
+
+@pytest.mark.parametrize("module", ["asdcli.steps.rfe", "asdcli.fitting.kernels"])
+def test_the_code_that_computes_inner_products_is_hashed(module):
+    assert inner_products.__module__ in fingerprint.imports(module)
 
 
 def test_libraries_go_by_their_distributions_names():

@@ -1,6 +1,5 @@
 """The one training loop. It runs a fixed number of epochs and never sees a test subject."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
@@ -76,7 +75,6 @@ def train(
 @contextmanager
 def _repeatable() -> Iterator[None]:
     """A GPU otherwise adds up gradients in any order, and no two runs give the same network."""
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with it
     before = torch.get_deterministic_debug_mode()
     torch.set_deterministic_debug_mode("warn")
     try:
