@@ -1,7 +1,7 @@
 """A table's rows, each with its runs. Every command that reads a table starts here."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,7 +29,7 @@ class Choice:
     files: dict[str, list[ScanFile]] = field(default_factory=dict)  # by atlas, a file per run
     fault: str = ""
     left_out: tuple[str, str] | None = None  # a reason, in one of a few short phrases, and a detail
-    other_tasks: int = 0  # runs that were passed over
+    passed_over: Counter[str] = field(default_factory=Counter)  # runs, by their sort
 
     @property
     def every(self) -> list[ScanFile]:
@@ -108,9 +108,7 @@ def choose(files: Iterable[ScanFile], atlases: Sequence[str], data: Data) -> Cho
     if not chosen:
         return Choice(left_out=left_out)
     atlas, used = next(iter(chosen.items()))
-    tasks = {file.says("task") for file in used}
-    others = {file.traits.occasion for file in by_atlas[atlas] if file.says("task") not in tasks}
-    return Choice(chosen, other_tasks=len(others))
+    return Choice(chosen, passed_over=selection.passed_over(by_atlas[atlas], used, data))
 
 
 def _named_files(
@@ -159,10 +157,12 @@ def _by_session(
     rows = {label: sessions.with_session(row, cells) for label, cells in own.items()}
     if "ses" in occasion_in(row["subject"]) or not sessions.differ(list(rows.values())):
         return [(sessions.combined(row, list(own.values())), choice)]
-    parts = []
+    parts: list[tuple[dict[str, Any], Choice]] = []
     for label, part in rows.items():
         subject = of_session(row["subject"], label)
         files = {a: [f for f in fs if f.says("ses") == label] for a, fs in choice.files.items()}
         files = {atlas: kept for atlas, kept in files.items() if kept}
-        parts.append((part | {"subject": subject, "key": id_key(subject)}, Choice(files)))
+        passed_over = Counter() if parts else choice.passed_over  # counted once for the person
+        its_choice = Choice(files, passed_over=passed_over)
+        parts.append((part | {"subject": subject, "key": id_key(subject)}, its_choice))
     return parts

@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from asdcli.atlases.spellings import catalogue_name
 from asdcli.cohort.ids import id_key, label_key
 from asdcli.errors import InputError
-from asdcli.inputs.names import ScanFile
+from asdcli.inputs.names import MATRIX, ScanFile
 from asdcli.params import Data, checked
 
 REST = re.compile(
@@ -21,7 +22,6 @@ DENOISING = re.compile(
     r"^(?:desc(?!-preproc$)|feature|reg)-.+|FunImg\w*|^(?:no)?filt_(?:no)?global$|.*selector_.+"
 )
 XCPD, EARLY_XCPD = re.compile("_stat-"), re.compile(r"_space-[^_]+_atlas-")
-SETTINGS = {"ses": "session", "run": "run"}
 
 
 class NoRun(InputError):
@@ -59,17 +59,29 @@ def one_per_run(files: Sequence[ScanFile], data: Data) -> list[ScanFile]:
         f"its task is {tasks}, not {data.task or 'rest'}; data.task or --task picks another",
     )
     _require_one_person(files)
+    files = _numbered(files, "ses", data.session, "session")
     best = min(file.traits.kind for file in files)
     files = _without_concatenations([file for file in files if file.traits.kind == best])
-    for key, setting in SETTINGS.items():
-        if (value := getattr(data, setting)) is not None:
-            # A lone session or run is often left unnumbered.
-            own = [file for file in files if label_key(file.says(key) or "1") == label_key(value)]
-            files = _required(own, f"other {setting}", f"it has no {setting} {value}")
+    files = _numbered(files, "run", data.run, "run")
     by_run = defaultdict(list)
     for file in files:
         by_run[file.traits.occasion].append(file)
     return [_only(versions) for versions in by_run.values()]
+
+
+def passed_over(files: Sequence[ScanFile], used: Sequence[ScanFile], data: Data) -> Counter[str]:
+    """How many runs `one_per_run` left unread, of each sort that a user might expect to be read."""
+    tasks = {file.says("task") for file in used}
+    of_other_tasks = {file.traits.occasion for file in files if file.says("task") not in tasks}
+    counts = Counter({"of other tasks": len(of_other_tasks)})
+    if used[0].traits.kind < MATRIX:
+        with_series = {file.traits.occasion for file in files if file.traits.kind < MATRIX}
+        lone = [
+            f for f in files if f.traits.kind == MATRIX and f.traits.occasion not in with_series
+        ]
+        with suppress(InputError):  # then they wouldn't have been read as series either
+            counts["with a matrix and no series"] = len(one_per_run(lone, data))
+    return +counts
 
 
 def require_one_denoising(files: Iterable[ScanFile]) -> None:
@@ -96,6 +108,14 @@ def _required(files: list[ScanFile], reason: str, detail: str) -> list[ScanFile]
     if not files:
         raise NoRun(reason, detail)
     return files
+
+
+def _numbered(files: list[ScanFile], key: str, value: str | None, word: str) -> list[ScanFile]:
+    if value is None:
+        return files
+    # A lone session or run is often left unnumbered.
+    own = [file for file in files if label_key(file.says(key) or "1") == label_key(value)]
+    return _required(own, f"other {word}", f"it has no {word} {value}")
 
 
 def _is_wanted_task(task: str, wanted: str | None) -> bool:

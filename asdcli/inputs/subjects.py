@@ -175,7 +175,7 @@ def _subject(name: str, choice: Choice, finder: Finder, where: str = "", **more:
         **more,
         faults=[where + detail] * bool(detail),
         left_out="" if reason == NO_SCAN else reason,
-        notes=["its runs of other tasks were passed over"] * bool(choice.other_tasks),
+        notes=[f"its runs {sort} were passed over" for sort in choice.passed_over],
     )
 
 

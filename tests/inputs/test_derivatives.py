@@ -216,6 +216,32 @@ def test_matrices_of_runs_are_averaged_by_length(home):
     assert_connectome(run_stages(), 0, [run_of("sub-00", 1, run) for run in LENGTHS])
 
 
+def leave_only_a_matrix(home, pattern):
+    for path in list(home.rglob(f"{pattern}*timeseries.*")):
+        if path.suffix == ".tsv":
+            name = path.name.replace("mean_timeseries", "pearsoncorrelation_relmat")
+            matrix = pd.read_csv(path, sep="\t").corr()
+            matrix.to_csv(path.with_name(name), sep="\t", index_label="Node")
+        path.unlink()
+
+
+def test_a_run_with_only_a_matrix_is_passed_over_with_a_note(home):
+    leave_only_a_matrix(xcpd(home), "sub-00*run-2")
+    cohort = run_stages()
+    assert cohort.notes == ["Runs with a matrix and no series were passed over: 1."]
+    assert_connectome(cohort, 0, [run_of("sub-00", 1, 1)])
+    notes = [subject.notes for subject in find_subjects([home], ["Mine"], Data())]
+    assert notes == [["its runs with a matrix and no series were passed over"], [], [], []]
+    assert not run_stages(data__run="1").notes
+
+
+def test_a_chosen_session_is_read_though_only_another_has_series(home):
+    leave_only_a_matrix(xcpd(home, sessions=(1, 2)), "*ses-2")
+    cohort = run_stages(data__session="2")
+    assert cohort.excluded.empty
+    assert_connectome(cohort, 0, [run_of("sub-00", 2, run) for run in LENGTHS])
+
+
 @pytest.mark.parametrize("task", ["task-nback", "task-Forrest", "TASK-motor", "nback"])
 def test_another_task_is_left_out_and_listed(home, task):
     table(home)

@@ -65,7 +65,7 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
         exclusions(table.loc[reasons.index], reasons["reason"], reasons["detail"]),
         exclusions(strays, NO_ROW, strays["file"]),
     ]
-    passed = sum(choice.other_tasks for choice in choices)
+    passed = sum((choice.passed_over for choice in choices), Counter[str]())
     is_example = any(folders.is_example(file.path) for file in found[:1])
     return Roster(
         EXAMPLE_DATA if is_example else description,
@@ -75,7 +75,7 @@ def roster(folder: Path, data: Data, description: str) -> Roster:
         atlases,
         pd.concat(excluded),
         faults,
-        [f"Runs of other tasks were passed over: {passed:,}."] * bool(passed),
+        [f"Runs {sort} were passed over: {count:,}." for sort, count in passed.items()],
         _understood(table, choices, sorted(set(shown) - {ANY_ATLAS, *runs})),
         [*listing.tables, *map(Path, filter(None, settings.values())), *of_measures],
         measures,
