@@ -45,7 +45,7 @@ class Atlas:
     def edges(self) -> int:
         return self.size * (self.size - 1) // 2
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         return list(self.regions["label"])
 

@@ -7,6 +7,7 @@ many of a model's calls. A high-pass filter alone hardly moves them, and is not 
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -79,8 +80,11 @@ class Preprocessing:
         with_rank = scan.is_matrix or bool(np.isnan(everyone[:, FAST]).any())
         found = traits(scan, tr, with_rank)
         own = np.array([found[name] for name in TOLERANCES])
-        tolerances = _tolerances(np.vstack([self._usual[name] for name in sites]))
-        unlike = [s for s in sites if _alike(own, self._usual[s], tolerances).mean() < COMMON]
+        usual = np.vstack([self._usual[name] for name in sites])
+        tolerances, counts = _tolerances(usual), [len(self._usual[name]) for name in sites]
+        site_of = np.repeat(np.arange(len(sites)), counts)
+        shares = np.bincount(site_of, _alike(own, usual, tolerances), len(sites)) / counts
+        unlike = list(compress(sites, shares < COMMON))
         if sum(len(self.by_site[name]) for name in unlike) <= (1 - MOST) * len(everyone):
             return
         whose, advice = "the training scans'", REMEDY
