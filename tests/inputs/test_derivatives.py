@@ -205,17 +205,6 @@ def test_dparsf_sessions_combine_with_their_motion(home):
     assert cohort.excluded.empty and np.allclose(cohort.table["motion"], 0.3)
 
 
-def test_matrices_of_runs_are_averaged_by_length(home):
-    xcpd(home)
-    for path in home.rglob("*timeseries.*"):
-        if "run-" in path.name and path.suffix == ".tsv":
-            matrix = pd.read_csv(path, sep="\t").corr()
-            name = path.name.replace("mean_timeseries", "pearsoncorrelation_relmat")
-            matrix.to_csv(path.with_name(name), sep="\t", index_label="Node")
-        path.unlink()
-    assert_connectome(run_stages(), 0, [run_of("sub-00", 1, run) for run in LENGTHS])
-
-
 def leave_only_a_matrix(home, pattern):
     for path in list(home.rglob(f"{pattern}*timeseries.*")):
         if path.suffix == ".tsv":
@@ -223,6 +212,13 @@ def leave_only_a_matrix(home, pattern):
             matrix = pd.read_csv(path, sep="\t").corr()
             matrix.to_csv(path.with_name(name), sep="\t", index_label="Node")
         path.unlink()
+
+
+def test_matrices_of_runs_are_averaged_by_length(home):
+    leave_only_a_matrix(xcpd(home), "*run-")
+    for concatenated in list(home.rglob("*timeseries.*")):
+        concatenated.unlink()
+    assert_connectome(run_stages(), 0, [run_of("sub-00", 1, run) for run in LENGTHS])
 
 
 def test_a_run_with_only_a_matrix_is_passed_over_with_a_note(home):
@@ -233,6 +229,15 @@ def test_a_run_with_only_a_matrix_is_passed_over_with_a_note(home):
     notes = [subject.notes for subject in find_subjects([home], ["Mine"], Data())]
     assert notes == [["its runs with a matrix and no series were passed over"], [], [], []]
     assert not run_stages(data__run="1").notes
+
+
+def test_a_passed_over_run_counts_once_where_sessions_are_separate_subjects(home):
+    leave_only_a_matrix(xcpd(home, sessions=(1, 2)), "sub-00_ses-2*run-2")
+    rows = {"session_id": ["ses-1", "ses-2"], "age": [10, 12]}
+    save(home / "sub-00/sub-00_sessions.tsv", rows, list(rows))
+    cohort = run_stages()
+    assert len(cohort.table) == 5
+    assert cohort.notes == ["Runs with a matrix and no series were passed over: 1."]
 
 
 def test_a_chosen_session_is_read_though_only_another_has_series(home):
